@@ -1,0 +1,18 @@
+"""Multi-label Bayesian networks, and software entities from text, for scikit-learn."""
+
+from skbn._classifier import BayesianNetworkMultiLabelClassifier
+from skbn._conditional import ConditionalBayesianNetworkClassifier
+from skbn._threshold import TunedThresholdMultiLabelClassifier
+from skbn._vectorizer import CodeBERTEntityVectorizer
+
+__version__ = "0.1.0"
+__all__ = [
+    "BayesianNetworkMultiLabelClassifier",
+    "CodeBERTEntityVectorizer",
+    "ConditionalBayesianNetworkClassifier",
+    "TunedThresholdMultiLabelClassifier",
+]
+
+# Pickles then name these classes by their public path, and private modules are free to move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

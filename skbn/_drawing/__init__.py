@@ -1,0 +1,1 @@
+"""The layout and the shapes of network pictures."""

@@ -1,0 +1,18 @@
+"""The one way in which kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile on first call, release the GIL, and keep the machine code on disk if possible."""
+    compiled = njit(nogil=True, error_model="numpy")
+    cached = njit(nogil=True, error_model="numpy", cache=True)
+    try:
+        return cast(F, cached(function))
+    except RuntimeError:  # numba found no writable folder, as in a read-only install
+        return cast(F, compiled(function))

@@ -1,0 +1,1 @@
+"""Structure and parameter learning."""

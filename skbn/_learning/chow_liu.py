@@ -1,0 +1,28 @@
+"""The Chow-Liu tree: the most likely graph in which no node has two parents."""
+
+import numpy as np
+
+from skbn._learning.hill_climb import TOLERANCE
+from skbn._learning.problem import Problem
+from skbn._network import Graph
+
+
+def chow_liu(problem: Problem) -> Graph:
+    """Grow a maximum spanning forest with Prim's algorithm, each tree from its first node.
+
+    The score must be the log-likelihood, under which an edge gains its mutual information
+    whichever way it points.
+    """
+    graph: list[tuple[int, ...]] = [()] * problem.n_nodes
+    outside = np.ones(problem.n_nodes, bool)
+    best_gain = np.full(problem.n_nodes, TOLERANCE)
+    best_parent = np.full(problem.n_nodes, -1)
+    for _ in range(problem.n_nodes):
+        node = int(best_gain.argmax())
+        outside[node], best_gain[node] = False, -np.inf
+        if best_parent[node] >= 0:
+            graph[node] = (int(best_parent[node]),)
+        gains = problem.family(node, ())[1]
+        closer = outside & problem.optional[node] & (gains > best_gain)
+        best_gain[closer], best_parent[closer] = gains[closer], node
+    return graph

@@ -1,0 +1,80 @@
+"""What a structure search is given: a score, and the graphs it may choose from."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from graphlib import CycleError
+from typing import NamedTuple
+
+import numpy as np
+
+from skbn._network import Graph, topological_order
+
+# (child, parents, grow) -> the family's score, and for each node what adding it as a parent, or
+# dropping it, would gain. Without ``grow``, additions are not scored and gain -inf.
+Scorer = Callable[[int, tuple[int, ...], bool], tuple[float, np.ndarray]]
+
+_REMEMBERED_GAINS = 1 << 22
+
+
+class Knowledge(NamedTuple):
+    """What the user demands of the graph."""
+
+    allowed: np.ndarray  # (child, parent) bool
+    required: Graph
+
+
+class Problem:
+    """A score to maximise over the graphs that keep to the knowledge and the parent limit."""
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        varies: np.ndarray,
+        max_parents: int,
+        knowledge: Knowledge | None = None,
+    ) -> None:
+        self.n_nodes = len(varies)
+        self.max_parents = max_parents
+        self.scorer = scorer
+        self._remembered = lru_cache(_REMEMBERED_GAINS // self.n_nodes)(scorer)
+        # (child, parent): the edges that a search may add and remove. Constant nodes get none.
+        self.optional = varies[:, None] & varies
+        np.fill_diagonal(self.optional, False)
+        self.required: Graph = [()] * self.n_nodes
+        if knowledge is not None:
+            self.required = knowledge.required
+            self.optional &= knowledge.allowed
+            for child, parents in enumerate(self.required):
+                self.optional[child, list(parents)] = False
+
+    def family(self, child: int, parents: tuple[int, ...]) -> tuple[float, np.ndarray]:
+        """Return a family's score, and the gain of adding or dropping each parent."""
+        return self._remembered(child, parents, len(parents) < self.max_parents)
+
+    def score(self, graph: Graph) -> float:
+        return sum(self.family(child, parents)[0] for child, parents in enumerate(graph))
+
+    def edge_gains(self, graph: Graph) -> np.ndarray:
+        """Return what the score would lose without each edge, in the order of ``edges_of``."""
+        return -np.array(
+            [
+                self.family(child, parents)[1][parent]
+                for child, parents in enumerate(graph)
+                for parent in parents
+            ]
+        )
+
+
+def check_demanded(graph: Graph, names: list[str], max_parents: int, source: str) -> None:
+    """Refuse edges that no network within the parent limit can have."""
+    try:
+        topological_order(graph)
+    except CycleError as error:
+        cycle = " -> ".join(names[node] for node in error.args[1])
+        raise ValueError(f"{source} demands a cycle: {cycle}. Remove one of its edges.") from None
+    for name, parents in zip(names, graph, strict=True):
+        if len(parents) > max_parents:
+            raise ValueError(
+                f"{source} gives {name} {len(parents)} parents, but the limit is {max_parents}. "
+                "Remove some edges, or raise max_parents if that sets the limit."
+            )

@@ -1,0 +1,63 @@
+"""Tabu search with restarts."""
+
+import time
+
+import numpy as np
+
+from skbn._learning.hill_climb import TOLERANCE, Walk
+from skbn._learning.problem import Problem
+from skbn._network import Graph
+
+_TENURE = 10  # moves for which a pair of nodes is left alone once its edge has changed
+_PATIENCE = 10  # moves without a new best after which a run ends
+
+
+def tabu_search(
+    problem: Problem, n_restarts: int, rng: np.random.Generator, deadline: float = np.inf
+) -> Graph:
+    """Walk on past hill climbing's optimum, then restart from shaken copies of the best graph."""
+    walk = Walk(problem)
+    walk.climb()
+    best_score, best = _run(walk)
+    for _ in range(n_restarts):
+        if time.monotonic() > deadline:
+            break
+        _shake(walk, best, rng)
+        score, graph = _run(walk)
+        if score > best_score - TOLERANCE:  # a tie moves on, to shake another equivalent graph
+            best_score, best = score, graph
+    return best
+
+
+def _run(walk: Walk) -> tuple[float, Graph]:
+    """Take the best move that is not taboo, even downhill, and return the best graph seen."""
+    best_score, best = sum(walk.scores), list(walk.graph)
+    give_up = walk.clock + _PATIENCE
+    while walk.clock < give_up:
+        gain, parent, child, reverse = walk.best_move()
+        if gain == -np.inf:
+            break
+        walk.move(parent, child, reverse)
+        walk.clock += 1
+        walk.taboo_until[child, parent] = walk.taboo_until[parent, child] = walk.clock + _TENURE
+        if (score := sum(walk.scores)) > best_score + TOLERANCE:
+            best_score, best, give_up = score, list(walk.graph), walk.clock + _PATIENCE
+    walk.clock += _TENURE  # lifts every taboo
+    _go_to(walk, best)
+    walk.climb()  # a taboo may have hidden a gain
+    return sum(walk.scores), list(walk.graph)
+
+
+def _shake(walk: Walk, graph: Graph, rng: np.random.Generator) -> None:
+    """Take the parents from a random node and from its parents, and bar their way back a while."""
+    _go_to(walk, graph)
+    centre = int(rng.integers(len(graph)))
+    for child in (centre, *graph[centre]):
+        walk.set_parents(child, walk.problem.required[child])
+        walk.taboo_until[child, list(graph[child])] = walk.clock + _TENURE
+
+
+def _go_to(walk: Walk, graph: Graph) -> None:
+    for child, parents in enumerate(graph):
+        if parents != walk.graph[child]:
+            walk.set_parents(child, parents)

@@ -1,0 +1,1 @@
+"""Text in, entities out. torch and transformers are imported only to run a model."""

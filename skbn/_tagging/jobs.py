@@ -1,0 +1,82 @@
+"""Get the record of every text: from the cache if it is there, otherwise from the model."""
+
+import random
+from collections import deque
+from collections.abc import Iterator
+
+from joblib import Parallel, delayed, effective_n_jobs
+from tqdm.auto import tqdm
+
+from skbn._tagging.annotate import annotate
+from skbn._tagging.cache import DiskCache, ProcessCache, key_of
+from skbn._tagging.source import Source, locate
+from skbn._tagging.texts import warn_if_html
+
+CHARACTERS_A_JOB = 100_000  # enough to sort into even batches, and little to lose to Ctrl-C
+_CHARACTERS_A_TEXT = 20  # what an empty text costs
+_QUIET_SECONDS = 3
+
+
+def tag(
+    texts: list[str],
+    source: Source,
+    cache: DiskCache | ProcessCache,
+    device: str | None,
+    n_jobs: int | None,
+    verbose: bool,
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each distinct text with its record, in no set order."""
+    pending = {key_of(source.fingerprint, text): text for text in dict.fromkeys(texts)}
+
+    def finish(records: dict[bytes, bytes]) -> list[tuple[str, bytes]]:
+        return [(pending.pop(key), record) for key, record in records.items()]
+
+    for keys in _split(pending, 100 * CHARACTERS_A_JOB):
+        yield from finish(cache.get(keys))
+    if not pending:
+        return
+    warn_if_html(list(pending.values()))
+    jobs = _split(pending, CHARACTERS_A_JOB)
+    if isinstance(cache, DiskCache):  # processes that share it then seldom tag the same texts
+        random.Random().shuffle(jobs)
+    queue, n_workers = deque(jobs), effective_n_jobs(n_jobs)
+    progress = tqdm(
+        desc="Tagging", total=len(pending), unit=" texts", delay=_QUIET_SECONDS, disable=not verbose
+    )
+    with progress, Parallel(n_jobs) as parallel:
+        while queue:  # in waves, because not every joblib backend can return results as they come
+            wave = [queue.popleft() for _ in range(min(2 * n_workers - (n_workers == 1), len(queue)))]
+            n_texts = sum(map(len, wave))
+            yield from finish(cache.get(key for keys in wave for key in keys))
+            wave = [left for keys in wave if (left := [key for key in keys if key in pending])]
+            identity = source.name, source.commit, source.fingerprint
+            results = parallel(
+                delayed(_run_job)([pending[key] for key in keys], *identity, device) for keys in wave
+            )
+            for keys, records in zip(wave, results, strict=True):
+                fresh = dict(zip(keys, records, strict=True))
+                cache.put(fresh)
+                yield from finish(fresh)
+            progress.update(n_texts)
+
+
+def _run_job(
+    texts: list[str], model: str, commit: str | None, fingerprint: str, device: str | None
+) -> list[bytes]:
+    """Find the model afresh, since a worker may be another machine."""
+    source = locate(model, commit)
+    if source.fingerprint != fingerprint:
+        raise OSError(f"The files of the model {model!r} changed, or differ between workers.")
+    return annotate(texts, source, device)
+
+
+def _split(texts: dict[bytes, str], limit: int) -> list[list[bytes]]:
+    jobs: list[list[bytes]] = []
+    size = limit
+    for key, text in texts.items():
+        if size >= limit:
+            jobs.append([])
+            size = 0
+        jobs[-1].append(key)
+        size += len(text) + _CHARACTERS_A_TEXT
+    return jobs

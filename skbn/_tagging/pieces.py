@@ -1,0 +1,52 @@
+"""Turn sentences of words into windows of a model's pieces."""
+
+from copy import deepcopy
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Window(NamedTuple):
+    ids: list[int]  # with the model's special tokens round them
+    firsts: list[int]  # where each word's first piece stands
+
+
+class Splitter:
+    """Tokenizes each word by itself, as in training, so a word's pieces never depend on its place."""
+
+    def __init__(self, tokenizer: Any, window: int) -> None:
+        self._backend = deepcopy(tokenizer.backend_tokenizer)
+        self._backend.no_truncation()
+        self._backend.no_padding()
+        self._backend.encode_special_tokens = True  # "<s>" in a text is text
+        sample = self._backend.encode(["a"], is_pretokenized=True)
+        inside = [i for i, word in enumerate(sample.word_ids) if word is not None]
+        self._opening, self._closing = sample.ids[: inside[0]], sample.ids[inside[-1] + 1 :]
+        self._room = window - len(self._closing)
+        self._unknown = tokenizer.unk_token_id or 0
+
+    def windows(self, sentences: list[list[str]]) -> list[Window]:
+        """Return a window for each sentence, or several for a long one. Every word is in one."""
+        pieces = self._pieces(list(dict.fromkeys(chain.from_iterable(sentences))))
+        windows = []
+        for sentence in sentences:
+            ids, firsts = list(self._opening), list[int]()
+            for word in sentence:
+                if firsts and len(ids) + len(pieces[word]) > self._room:
+                    windows.append(Window(ids + self._closing, firsts))
+                    ids, firsts = list(self._opening), []
+                firsts.append(len(ids))
+                ids += pieces[word]
+            windows.append(Window(ids + self._closing, firsts))
+        return windows
+
+    def _pieces(self, words: list[str]) -> dict[str, list[int]]:
+        encoding = self._backend.encode(words, is_pretokenized=True, add_special_tokens=False)
+        ids, longest = encoding.ids, self._room - len(self._opening)
+        bounds = np.searchsorted(encoding.word_ids, np.arange(len(words) + 1)).tolist()
+        # Only a word's first piece is read, so one that overflows a window needs no more.
+        return {
+            word: ids[start:stop][:longest] or [self._unknown]
+            for word, start, stop in zip(words, bounds, bounds[1:], strict=False)
+        }

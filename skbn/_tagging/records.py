@@ -1,0 +1,33 @@
+"""All that one pass of a model says about a text, as bytes. Both caches hold these.
+
+A record is little-endian: the number of spans (int32), each class's count (int32), each class's
+highest word probability (float32), the spans (``SPAN``), and the embedding (float32).
+"""
+
+import numpy as np
+
+SPAN = np.dtype([("start", "<i4"), ("end", "<i4"), ("class", "<i4"), ("probability", "<f4")])
+
+
+def encode(spans: np.ndarray, probabilities: np.ndarray, embedding: np.ndarray) -> bytes:
+    counts = np.bincount(spans["class"], minlength=len(probabilities))
+    return b"".join(
+        [
+            len(spans).to_bytes(4, "little"),
+            counts.astype("<i4").tobytes(),
+            probabilities.astype("<f4").tobytes(),
+            spans.tobytes(),
+            embedding.astype("<f4").tobytes(),
+        ]
+    )
+
+
+def field(record: bytes, name: str, n_classes: int) -> bytes:
+    """Cut out ``"count"``, ``"probability"``, ``"spans"`` or ``"embedding"``."""
+    middle, spans = 4 + 4 * n_classes, 4 + 8 * n_classes
+    if name == "count":
+        return record[4:middle]
+    if name == "probability":
+        return record[middle:spans]
+    embedding = spans + SPAN.itemsize * int.from_bytes(record[:4], "little")
+    return record[spans:embedding] if name == "spans" else record[embedding:]

@@ -1,0 +1,85 @@
+"""Run a model over windows, in batches of like length."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from skbn._tagging.pieces import Window
+
+# A word whose two best labels have logits this close is decided again, more carefully.
+BFLOAT16_MARGIN = 0.3
+BATCH_MARGIN = 1e-3
+_NARROWEST_FOR_BFLOAT16 = 512  # narrower models spend too little of their time on products
+_PIECES_A_BATCH = {"cpu": 1024}
+_PIECES_ON_ACCELERATORS = 16_384
+
+
+class Reading(NamedTuple):
+    logits: np.ndarray  # (n_words, n_labels)
+    states: np.ndarray  # (n_words, width), the last hidden layer at each word's first piece
+
+
+class Runner:
+    """Gives each word the label that the model gives it in float32, in a batch of its own."""
+
+    def __init__(self, model: Any, pad_id: int, bfloat16: bool | None = None) -> None:
+        self._model, self._pad_id = model, pad_id
+        self.width: int = model.config.hidden_size
+        if bfloat16 is None:
+            cpu = torch.cpu.get_capabilities()
+            native = cpu.get("avx512_bf16", False) or cpu.get("amx_bf16", False)
+            bfloat16 = native and model.device.type == "cpu" and self.width >= _NARROWEST_FOR_BFLOAT16
+        budget = _PIECES_A_BATCH.get(model.device.type, _PIECES_ON_ACCELERATORS)
+        self._stages = [(model, budget, BATCH_MARGIN), (model, 1, 0.0)]
+        if bfloat16:
+            self._stages.insert(0, (_with_bfloat16_products(model), budget, BFLOAT16_MARGIN))
+
+    def read(self, windows: list[Window]) -> Iterator[tuple[int, Reading]]:
+        """Yield each window's index and reading, in no set order."""
+        pending = sorted(range(len(windows)), key=lambda i: -len(windows[i].ids))
+        for model, budget, margin in self._stages:
+            close, start = [], 0
+            while start < len(pending):
+                batch = pending[start : start + max(budget // len(windows[pending[start]].ids), 1)]
+                start += len(batch)
+                readings = self._forward(model, [windows[i] for i in batch])
+                for i, (reading, lead) in zip(batch, readings, strict=True):
+                    if lead < margin:
+                        close.append(i)
+                    else:
+                        yield i, reading
+            pending = close
+
+    def _forward(self, model: Any, windows: list[Window]) -> list[tuple[Reading, float]]:
+        """Return each window's reading, and the narrowest lead of a word's best label in it."""
+        ids = np.full((len(windows), len(windows[0].ids)), self._pad_id)
+        for row, window in zip(ids, windows, strict=True):
+            row[: len(window.ids)] = window.ids
+        mask = np.arange(ids.shape[1]) < np.array([len(window.ids) for window in windows])[:, None]
+        sizes = np.array([len(window.firsts) for window in windows])
+        firsts = np.repeat(np.arange(len(windows)), sizes), np.concatenate([w.firsts for w in windows])
+        half = model is not self._model
+        with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=half):
+            output = model(
+                input_ids=torch.from_numpy(ids).to(model.device),
+                attention_mask=torch.from_numpy(mask).to(model.device),
+                output_hidden_states=True,
+            )
+            logits, states = output.logits[firsts].float(), output.hidden_states[-1][firsts].float()
+            best = logits.topk(2).values.cpu().numpy()
+        stops = np.cumsum(sizes)
+        leads = np.minimum.reduceat(best[:, 0] - best[:, 1], stops - sizes)
+        parts = (np.split(part.cpu().numpy(), stops[:-1]) for part in (logits, states))
+        return list(zip(map(Reading, *parts), leads.tolist(), strict=True))
+
+
+def _with_bfloat16_products(model: Any) -> Any:
+    """Copy a model with its linear layers in bfloat16; sums and norms stay in float32."""
+    copy = deepcopy(model)
+    for module in copy.modules():
+        if isinstance(module, torch.nn.Linear):
+            module.to(torch.bfloat16)
+    return copy

@@ -1,0 +1,230 @@
+"""Texts in, a column for each class of software entity out."""
+
+import os
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import StrOptions
+
+from skbn._tagging import records
+from skbn._tagging.cache import DiskCache, process_cache
+from skbn._tagging.classes import read_classes
+from skbn._tagging.jobs import tag
+from skbn._tagging.source import PAPER_MODEL, Source, locate
+from skbn._tagging.texts import to_texts
+
+# For each output: the record's field that it comes from, and that field's type.
+_OUTPUTS = {
+    "binary": ("count", "<i4"),
+    "count": ("count", "<i4"),
+    "probability": ("probability", "<f4"),
+    "embedding": ("embedding", "<f4"),
+}
+
+
+class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
+    """Say which classes of software entity each text mentions.
+
+    A token-classification model tags every word, and each text becomes a row with a column for
+    each class. Nothing is learned in :meth:`fit`, so nothing leaks between folds, and a cache
+    makes sure that each text is tagged once.
+
+    Parameters
+    ----------
+    model : str or path, default="mrm8488/codebert-base-finetuned-stackoverflow-ner"
+        A name on the Hugging Face Hub, a folder, or ``"compact"``, the small tagger that ships
+        with skbn. The default is the paper's. Code from the Hub is never run.
+    output : str or list of str, default="binary"
+        ``"binary"`` (is the class mentioned?), ``"count"`` (how often?), ``"probability"`` (its
+        highest probability at any word) or ``"embedding"`` (the last hidden layer, averaged over
+        the words). A list gives several side by side, for one pass of the model.
+    memory : str or path, default=None
+        A folder for a cache that lasts, and that processes share. Without it, all vectorizers in
+        a process share a cache of 512 MB.
+    revision : str, default=None
+        A branch, tag or commit on the Hub. Give a commit to keep a saved pipeline's tags fixed.
+    device : str, default=None
+        A torch device such as ``"cpu"`` or ``"cuda:1"``. By default CUDA if there is one.
+    n_jobs : int, default=None
+        joblib workers, each with its own copy of the model. One worker already uses every core
+        of its machine, so this is mostly for clusters.
+    verbose : bool, default=True
+        Whether to show a progress bar on work that takes over three seconds.
+
+    Notes
+    -----
+    Input is plain text; :func:`skbn.datasets.to_prose` makes it from HTML or Markdown. Texts are
+    cut into sentences and words as in the training corpus, a word takes the class of its first
+    piece, and no text is truncated. A missing text has no entities.
+
+    Examples
+    --------
+    >>> from skbn import CodeBERTEntityVectorizer
+    >>> entities = CodeBERTEntityVectorizer(model="compact")
+    >>> texts = ["How do I sort an array in Java?", "It crashes on Android"]
+    >>> entities.extract(texts)[["row", "text", "class"]]
+       row     text             class
+    0    0    array    DATA_STRUCTURE
+    1    0     Java          LANGUAGE
+    2    1  Android  OPERATING_SYSTEM
+    >>> entities.set_output(transform="pandas").fit_transform(texts)["LANGUAGE"].tolist()
+    [1, 0]
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "model": [str, os.PathLike],
+        "output": [StrOptions(set(_OUTPUTS)), list, tuple],
+        "memory": [str, os.PathLike, None],
+        "revision": [str, None],
+        "device": [str, None],
+        "n_jobs": [Integral, None],
+        "verbose": ["verbose"],
+    }
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = PAPER_MODEL,
+        *,
+        output: str | Sequence[str] = "binary",
+        memory: str | os.PathLike[str] | None = None,
+        revision: str | None = None,
+        device: str | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = True,
+    ) -> None:
+        self.model = model
+        self.output = output
+        self.memory = memory
+        self.revision = revision
+        self.device = device
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters and that the model can be found. Nothing is learned.
+
+        Parameters
+        ----------
+        X : sequence of str
+            Ignored.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
+        self._source()
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Tag the texts.
+
+        Parameters
+        ----------
+        X : {list, tuple, array, Series, one-column data frame} of str
+            Plain texts.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_columns)
+            int32 for ``"binary"`` and ``"count"``, otherwise float32.
+        """
+        source, texts, outputs = self._source(), to_texts(X), self._outputs()
+        fields = self._fields(texts or [""], source, [_OUTPUTS[output][0] for output in outputs])
+        parts = []
+        for output, rows in zip(outputs, fields, strict=True):
+            part = np.frombuffer(b"".join(rows), _OUTPUTS[output][1]).reshape(len(rows), -1)
+            parts.append(np.minimum(part, 1) if output == "binary" else part)
+        whole = all(part.dtype.kind == "i" for part in parts)
+        return np.hstack(parts, dtype=np.int32 if whole else np.float32)[: len(texts)]
+
+    def extract(self, X: Any) -> pd.DataFrame:
+        """Return the entities themselves.
+
+        Parameters
+        ----------
+        X : {list, tuple, array, Series, one-column data frame} of str
+            Plain texts.
+
+        Returns
+        -------
+        DataFrame
+            For each entity: ``row`` (its text's position in X), ``start``, ``end``, ``text``,
+            ``class`` and ``probability`` (of that class, averaged over its words).
+        """
+        source, texts = self._source(), to_texts(X)
+        (by_text,) = self._fields(texts, source, ["spans"])
+        spans = np.frombuffer(b"".join(by_text), records.SPAN)
+        rows = np.repeat(np.arange(len(texts)), [len(own) // spans.itemsize for own in by_text])
+        places = zip(rows.tolist(), spans["start"].tolist(), spans["end"].tolist(), strict=True)
+        names = np.array(read_classes(source.labels).names)
+        return pd.DataFrame(
+            {
+                "row": rows,
+                "start": spans["start"],
+                "end": spans["end"],
+                "text": pd.Series([texts[row][start:end] for row, start, end in places], dtype=str),
+                "class": names[spans["class"]],
+                "probability": spans["probability"],
+            }
+        )
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names of the output columns.
+
+        These are the model's classes, or ``embedding_0`` and so on. With several outputs, a class
+        follows its output's name, as in ``probability_LANGUAGE``.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+        """
+        source, outputs, names = self._source(), self._outputs(), []
+        classes = read_classes(source.labels).names
+        for output in outputs:
+            if output == "embedding":
+                ((embedding,),) = self._fields([""], source, [output])
+                names += [f"embedding_{i}" for i in range(len(np.frombuffer(embedding, "<f4")))]
+            else:
+                names += [f"{output}_{name}" for name in classes] if len(outputs) > 1 else classes
+        return np.array(names, dtype=object)
+
+    def _source(self) -> Source:
+        self._validate_params()
+        self._outputs()
+        return locate(self.model, self.revision)
+
+    def _outputs(self) -> list[str]:
+        outputs = [self.output] if isinstance(self.output, str) else list(self.output)
+        if not 0 < len(outputs) == len(_OUTPUTS.keys() & outputs):
+            raise ValueError(f"output must list some of {list(_OUTPUTS)} once each, got {outputs}.")
+        return outputs
+
+    def _fields(self, texts: list[str], source: Source, names: list[str]) -> list[list[bytes]]:
+        """Return these fields of each text's record, holding on to no more than that."""
+        cache = process_cache if self.memory is None else DiskCache(self.memory)
+        n_classes = len(read_classes(source.labels).names)
+        found = {
+            text: [records.field(record, name, n_classes) for name in names]
+            for text, record in tag(texts, source, cache, self.device, self.n_jobs, self.verbose)
+        }
+        return [[found[text][i] for text in texts] for i in range(len(names))]

@@ -1,0 +1,1 @@
+"""Recipes that rebuild the compact tagger and the bundled matrices."""
