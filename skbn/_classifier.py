@@ -48,7 +48,7 @@ class BayesianNetworkMultiLabelClassifier(NetworkClassifier):
         keeps the required edges.
     equivalent_sample_size : float, default=5
         The weight of BDeu's prior.
-    n_restarts : int, default=100
+    n_restarts : int, default=50
         Restarts of ``search="tabu"``.
     time_limit : float, default=60
         Seconds that ``search="exact"`` may take before it settles for its best graph so far.
@@ -150,7 +150,7 @@ class BayesianNetworkMultiLabelClassifier(NetworkClassifier):
         max_parents: int = 4,
         expert_knowledge: Any = None,
         equivalent_sample_size: float = 5,
-        n_restarts: int = 100,
+        n_restarts: int = 50,
         time_limit: float = 60,
         pruning: str | None = "chi2",
         pruning_alpha: float = 0.05,
@@ -242,7 +242,7 @@ class BayesianNetworkMultiLabelClassifier(NetworkClassifier):
             self.optimality_gap_ = gap
         if gap:
             warnings.warn(
-                f"The search reached time_limit={self.time_limit} s and kept its best graph so far. "
+                f"The search reached time_limit={self.time_limit} s and kept its best graph. "
                 f"Another may score up to {gap:.4g} more. Raise time_limit or lower max_parents.",
                 ConvergenceWarning,
                 stacklevel=4,

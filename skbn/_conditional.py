@@ -39,7 +39,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         The most parents a label may have, up to 12.
     expert_knowledge : pgmpy.causal_discovery.ExpertKnowledge, default=None
         Constraints on the edges between the nodes ``y_<label>``.
-    n_restarts : int, default=100
+    n_restarts : int, default=50
         Restarts of ``search="tabu"``.
     cv : int or cross-validation splitter, default=3
         The folds for the out-of-fold logits that the graph is learned on. A number means shuffled
@@ -79,8 +79,9 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
 
     Notes
     -----
-    With base logit :math:`z_j(x)` and probability :math:`p_j(x)`, label :math:`j` has the log odds
-    :math:`a_j + b_j z_j(x) + \\sum_{i \\in parents(j)} (c_{ij} y_i + d_{ij} p_i(x))`.
+    With base logits ``z`` and base probabilities ``p``, label ``j`` has the log odds
+    ``a[j] + b[j] * z[j] + sum(c[i, j] * y[i] + d[i, j] * p[i] for i in parents[j])``. The search
+    scores families by a quadratic approximation of this model's likelihood.
 
     Examples
     --------
@@ -111,7 +112,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         search: str = "hill_climb",
         max_parents: int = 4,
         expert_knowledge: Any = None,
-        n_restarts: int = 100,
+        n_restarts: int = 50,
         cv: Any = 3,
         inference: str = "auto",
         n_draws: int = 2000,
@@ -201,5 +202,7 @@ def _fit_base_model(base: Any, X: Matrix, y: np.ndarray) -> Any:
 def _logits(models: list[Any], X: Matrix) -> np.ndarray:
     probabilities = np.empty((X.shape[0], len(models)))
     for label, model in enumerate(models):
-        probabilities[:, label] = model if isinstance(model, float) else model.predict_proba(X)[:, 1]
+        probabilities[:, label] = (
+            model if isinstance(model, float) else model.predict_proba(X)[:, 1]
+        )
     return np.clip(logit(probabilities), -MAX_LOGIT, MAX_LOGIT)

@@ -10,9 +10,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel(function: F) -> F:
     """Compile on first call, release the GIL, and keep the machine code on disk if possible."""
-    compiled = njit(nogil=True, error_model="numpy")
-    cached = njit(nogil=True, error_model="numpy", cache=True)
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        return cast(F, cached(function))
+        return cast(F, njit(cache=True, **options)(function))
     except RuntimeError:  # numba found no writable folder, as in a read-only install
-        return cast(F, compiled(function))
+        return cast(F, njit(**options)(function))

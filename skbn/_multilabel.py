@@ -1,7 +1,7 @@
 """What every multi-label classifier in the package does alike."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from numbers import Integral
 from typing import Any, TypeVar, cast
 
@@ -12,7 +12,16 @@ from sklearn.model_selection import KFold, check_cv
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from skbn._validation import Matrix, check_same_rows, column_names, default_names, to_dense, to_label_matrix, to_matrix, to_targets
+from skbn._validation import (
+    Matrix,
+    check_same_rows,
+    column_names,
+    default_names,
+    to_dense,
+    to_label_matrix,
+    to_matrix,
+    to_targets,
+)
 
 FORMAT_VERSION = 1  # of fitted attributes in pickles; a change needs a migration in __setstate__
 
@@ -45,6 +54,11 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_label = True
         return tags
 
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:  # reading the signature takes a tenth of a small fit
+        return super()._get_param_names()
+
     def _read_fit_input(self, X: Any, y: Any, allow_nan: bool = False) -> tuple[Matrix, Matrix]:
         self._validate_params()
         matrix = to_matrix(X, "X", allow_nan)
@@ -54,7 +68,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         if self._columns is not None and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(self._columns, dtype=object)
         else:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         return matrix, labels
 
     def _read_targets(self, y: Any, n_samples: int) -> Matrix:
@@ -103,17 +117,24 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _check_threshold(self, threshold: Any) -> np.ndarray:
         thresholds = np.asarray(threshold, dtype=np.float64)
         n_labels = len(self.label_names_)
-        if thresholds.shape not in ((), (n_labels,)) or not ((thresholds >= 0) & (thresholds <= 1)).all():
+        if (
+            thresholds.shape not in ((), (n_labels,))
+            or not ((thresholds >= 0) & (thresholds <= 1)).all()
+        ):
             raise ValueError(
                 f"threshold must be a probability, or one for each of the {n_labels} labels; "
                 f"got {threshold!r}."
             )
         return thresholds
 
-    def _decide(self, marginals: np.ndarray, threshold: Any, known_labels: Any = None) -> np.ndarray:
+    def _decide(
+        self, marginals: np.ndarray, threshold: Any, known_labels: Any = None
+    ) -> np.ndarray:
         present = marginals > self._check_threshold(threshold)
         if known_labels is not None:  # they stand even at a threshold of 1
-            present |= to_dense(self._read_given_labels(known_labels, len(present), "known_labels")) == 1
+            present |= (
+                to_dense(self._read_given_labels(known_labels, len(present), "known_labels")) == 1
+            )
         return self._as_predictions(present)
 
     def _as_probabilities(self, marginals: np.ndarray) -> np.ndarray:
@@ -130,7 +151,9 @@ def label_probabilities(estimator: Any, X: Any, n_labels: int, **params: Any) ->
     output = estimator.predict_proba(X, **params)
     if isinstance(output, list):  # forests and MultiOutputClassifier: an array a label
         pairs = zip(output, estimator.classes_, strict=True)
-        return np.column_stack([part[:, np.asarray(classes) == 1].sum(axis=1) for part, classes in pairs])
+        return np.column_stack(
+            [part[:, np.asarray(classes) == 1].sum(axis=1) for part, classes in pairs]
+        )
     return np.asarray(output)[:, -n_labels:]  # one label may come as two columns
 
 

@@ -192,7 +192,9 @@ class NetworkClassifier(MultiLabelClassifier):
 
     def _marginals(self, X: Any, known_labels: Any) -> np.ndarray:
         self._check_fitted()
-        query = partial(queries.marginals, method=self.inference, n_draws=self.n_draws, seed=self._seed)
+        query = partial(
+            queries.marginals, method=self.inference, n_draws=self.n_draws, seed=self._seed
+        )
         return self._ask(query, X, known_labels)
 
     def _ask(self, query: Query, X: Any, labels: Any, role: str = "known_labels") -> np.ndarray:
@@ -204,10 +206,14 @@ class NetworkClassifier(MultiLabelClassifier):
             evidence = np.full((len(features), len(network.parents)), HIDDEN, np.int8)
             evidence[:, : network.first_label] = features
             if labels is not None:
-                evidence[:, network.first_label :] = np.nan_to_num(row_slice(labels, rows), nan=HIDDEN)
+                evidence[:, network.first_label :] = np.nan_to_num(
+                    row_slice(labels, rows), nan=HIDDEN
+                )
             values, support = query(network, evidence)
             if not support.all():
-                values[support == 0] = self._guess(evidence[support == 0, network.first_label :], values.ndim)
+                values[support == 0] = self._guess(
+                    evidence[support == 0, network.first_label :], values.ndim
+                )
             return queries.Answer(values, support)
 
         n_threads = 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
@@ -230,7 +236,9 @@ class NetworkClassifier(MultiLabelClassifier):
         """Answer rows that the network rules out from the labels' training frequencies alone."""
         if ndim == 2:
             return np.where(labels == HIDDEN, self._frequencies, labels)
-        chances = np.select([labels == 1, labels == 0], [self._frequencies, 1 - self._frequencies], 1)
+        chances = np.select(
+            [labels == 1, labels == 0], [self._frequencies, 1 - self._frequencies], 1
+        )
         with np.errstate(divide="ignore"):
             return np.log(chances).sum(axis=1)
 
@@ -246,8 +254,10 @@ def _warn_of_weak_answers(support: np.ndarray) -> None:
             "that no draw fitted, and were answered with the labels' training frequencies"
         )
     if n_short:
-        problems.append(f"{n_short} of {len(support)} rows rest on fewer than n_draws accepted draws")
+        problems.append(
+            f"{n_short} of {len(support)} rows rest on fewer than n_draws accepted draws"
+        )
     warnings.warn(
-        f"{'; '.join(problems)}. With smoothing above 0 and inference='auto', every row has an answer.",
+        f"{'; '.join(problems)}. To answer every row, use smoothing > 0 and inference='auto'.",
         stacklevel=4,
     )

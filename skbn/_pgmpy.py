@@ -38,7 +38,9 @@ def to_model(network: Network, names: list[str]) -> Any:
         table = network.tables[0, network.offsets[node] : network.offsets[node + 1]]
         model.add_edges_from([(parent, child) for parent in parents])
         states = {name: [0, 1] for name in (child, *parents)}
-        model.add_cpds(TabularCPD(child, 2, [1 - table, table], parents, [2] * len(parents), states))
+        model.add_cpds(
+            TabularCPD(child, 2, [1 - table, table], parents, [2] * len(parents), states)
+        )
     return model
 
 
@@ -54,7 +56,9 @@ def read_knowledge(knowledge: Any, names: list[str]) -> Knowledge:
     if knowledge.search_space:
         allowed &= required | _adjacency(knowledge.search_space, names, source)
     tiers = np.full(len(names), np.nan)
-    tiers[_indices(knowledge.temporal_ordering, names, source)] = list(knowledge.temporal_ordering.values())
+    tiers[_indices(knowledge.temporal_ordering, names, source)] = list(
+        knowledge.temporal_ordering.values()
+    )
     allowed &= ~(tiers[:, None] < tiers)
     if edge := _first_edge(required & ~allowed, names):
         raise ValueError(
@@ -76,7 +80,7 @@ def learn_graph(learner: Any, rows: np.ndarray, names: list[str], knowledge: Any
     if knowledge is None:
         frame = frame.loc[:, frame.nunique() > 1]
     elif "expert_knowledge" in learner.get_params():
-        settings |= {"expert_knowledge": deepcopy(knowledge), "enforce_expert_knowledge": True}
+        settings["expert_knowledge"] = deepcopy(knowledge)  # learners write to it
     else:
         raise ValueError(f"search={type(learner).__name__} cannot use expert_knowledge.")
     if frame.shape[1] < 2:
@@ -101,7 +105,9 @@ def check_kept(graph: Graph, knowledge: Any, names: list[str], source: str) -> N
 
 
 def _indices(nodes: Iterable[Any], names: list[str], source: str) -> list[int]:
-    index = {name: i for spelling in (exported_names(names), names) for i, name in enumerate(spelling)}
+    index = {
+        name: i for spelling in (exported_names(names), names) for i, name in enumerate(spelling)
+    }
     try:
         return [index[node] for node in nodes]
     except KeyError as error:
@@ -124,4 +130,6 @@ def _graph(adjacency: np.ndarray) -> Graph:
 
 
 def _first_edge(adjacency: np.ndarray, names: list[str]) -> str:
-    return next((f"{names[parent]} -> {names[child]}" for child, parent in np.argwhere(adjacency)), "")
+    return next(
+        (f"{names[parent]} -> {names[child]}" for child, parent in np.argwhere(adjacency)), ""
+    )

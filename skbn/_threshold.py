@@ -118,12 +118,18 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         self._validate_params()
         Y = to_dense(self._read_targets(y, _num_samples(X))) != 0
         self.estimator_ = clone(self.estimator).fit(X, y)
+        for name in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+            if hasattr(self.estimator_, name):
+                setattr(self, name, getattr(self.estimator_, name))
         if self.cv is None:
             probabilities = self._marginals(X)
         else:
             X, y = indexable(X, y)
             folds = list(to_splitter(self.cv).split(Y, Y))
-            jobs = (delayed(_out_of_fold)(self.estimator, X, y, Y.shape[1], *fold) for fold in folds)
+            jobs = (
+                delayed(_out_of_fold)(self.estimator, X, y, Y.shape[1], *fold) for fold in folds
+            )
             probabilities = np.vstack(Parallel(self.n_jobs)(jobs))
             Y = np.vstack([Y[test] for _, test in folds])
         self.thresholds_ = np.array(list(map(self._best_threshold, probabilities.T, Y.T)))
@@ -159,17 +165,9 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         -------
         ndarray of shape (n_samples, n_labels)
         """
-        return self._decide(self._marginals(X, **params), self.thresholds_, params.get("known_labels"))
-
-    @property
-    def n_features_in_(self) -> int:
-        """The number of features that the fitted estimator saw."""
-        return int(self.estimator_.n_features_in_)
-
-    @property
-    def feature_names_in_(self) -> np.ndarray:
-        """The names of the features that the fitted estimator saw."""
-        return np.asarray(self.estimator_.feature_names_in_)
+        return self._decide(
+            self._marginals(X, **params), self.thresholds_, params.get("known_labels")
+        )
 
     def _marginals(self, X: Any, **params: Any) -> np.ndarray:
         self._check_fitted()

@@ -14,7 +14,9 @@ def unwrap(estimator: Any) -> tuple[NetworkClassifier, list[Any]]:
     transformers = []
     while not isinstance(estimator, NetworkClassifier):
         if isinstance(estimator, Pipeline):
-            transformers += [step for _, step in estimator.steps[:-1] if step not in (None, "passthrough")]
+            transformers += [
+                step for _, step in estimator.steps[:-1] if step not in (None, "passthrough")
+            ]
             estimator = estimator[-1]
         elif isinstance(estimator, FrozenEstimator):
             estimator = estimator.estimator

@@ -52,13 +52,20 @@ def to_matrix(table: Any, role: str, allow_nan: bool = False) -> Matrix:
                 "Encode categories with sklearn.preprocessing.OneHotEncoder, and free text with "
                 "CodeBERTEntityVectorizer."
             )
-        raise ValueError(f"{role} must hold only numbers: {str(error).rstrip('.')}. {mend}") from None
+        raise ValueError(
+            f"{role} must hold only numbers: {str(error).rstrip('.')}. {mend}"
+        ) from None
     values = stored_values(matrix)
-    if values.dtype.kind == "f" and not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
+    if (
+        values.dtype.kind == "f"
+        and not np.isfinite([values.min(initial=0), values.max(initial=0)]).all()
+    ):
         if np.isinf(values).any():
             raise ValueError(f"{role} contains infinity. Clip such values, or drop their rows.")
         if not allow_nan:
-            raise ValueError(f"{role} contains NaN. Fill in the missing values, or drop their rows.")
+            raise ValueError(
+                f"{role} contains NaN. Fill in the missing values, or drop their rows."
+            )
     return matrix
 
 
@@ -79,21 +86,25 @@ def is_binary(matrix: Matrix) -> bool:
     values = stored_values(matrix)
     if values.dtype.kind == "f":
         return np.count_nonzero(values == 1) + np.count_nonzero(values == 0) == values.size
-    return values.dtype.kind == "b" or bool(values.max(initial=0) <= 1 and values.min(initial=0) >= 0)
+    return values.dtype.kind == "b" or bool(
+        values.max(initial=0) <= 1 and values.min(initial=0) >= 0
+    )
 
 
 def to_label_matrix(y: Any, role: str, allow_nan: bool = False) -> Matrix:
     """Return a matrix of 0 and 1, and of NaN if that is allowed."""
     matrix = to_matrix(y, role, allow_nan)
     if not is_binary(matrix):
-        rows, columns, values = sparse.find(matrix if matrix.dtype != np.float16 else matrix.astype(float))
+        rows, columns, values = sparse.find(
+            matrix if matrix.dtype != np.float16 else matrix.astype(float)
+        )
         wrong = np.flatnonzero((values != 1) & ~np.isnan(values))
         if len(wrong):
             name = (column_names(y, role) or default_names(matrix.shape[1]))[columns[wrong[0]]]
             raise ValueError(
-                f"{role} must hold only 0 and 1, but column {name!r} contains {values[wrong[0]]} in "
-                f"row {rows[wrong[0]]}. Only binary classification is supported for each label; "
-                f"for counts, pass {role} > 0."
+                f"{role} must hold only 0 and 1, but column {name!r} contains {values[wrong[0]]} "
+                f"in row {rows[wrong[0]]}. Only binary classification is supported for each "
+                f"label; for counts, pass {role} > 0."
             )
     return matrix
 
@@ -131,7 +142,9 @@ def to_weights(sample_weight: Any, X: Matrix) -> np.ndarray | None:
         return None
     weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
     if not weights.any():
-        raise ValueError("sample_weight is zero for every row. At least one weight must be positive.")
+        raise ValueError(
+            "sample_weight is zero for every row. At least one weight must be positive."
+        )
     return weights
 
 
@@ -168,4 +181,6 @@ def _binary_target(y: Any) -> Targets:
             raise ValueError(f"y holds only one class, {classes[0]!r}. Pass both, or use 0 and 1.")
         classes = np.array([0, 1]).astype(values.dtype)
     name = getattr(y, "name", None)
-    return Targets((values == classes[1])[:, None], classes, ["0" if name in (None, "") else str(name)])
+    return Targets(
+        (values == classes[1])[:, None], classes, ["0" if name in (None, "") else str(name)]
+    )

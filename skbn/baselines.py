@@ -98,7 +98,9 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
         try:
             from catboost import CatBoostClassifier
         except ImportError:
-            raise ImportError("CatBoostMultiLabelClassifier needs CatBoost: pip install catboost") from None
+            raise ImportError(
+                "CatBoostMultiLabelClassifier needs CatBoost: pip install catboost"
+            ) from None
 
         X, labels = self._read_fit_input(X, y)
         self._check_threshold(self.threshold)
@@ -106,7 +108,9 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
         if weights is not None:
             X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
         total = len(Y) if weights is None else weights.sum()
-        self._frequencies = frequencies(np.average(Y, 0, weights).astype(float) * total, total, smoothing=1)
+        self._frequencies = frequencies(
+            np.average(Y, 0, weights).astype(float) * total, total, smoothing=1
+        )
         self._varying = np.flatnonzero(np.ptp(Y, axis=0))
         self.model_ = None
         features = _for_catboost(X)
@@ -138,7 +142,9 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
         marginals = np.tile(self._frequencies, (X.shape[0], 1))
         if self.model_ is not None:
             n_varying = len(self._varying)
-            marginals[:, self._varying] = label_probabilities(self.model_, _for_catboost(X), n_varying)
+            marginals[:, self._varying] = label_probabilities(
+                self.model_, _for_catboost(X), n_varying
+            )
         return marginals
 
 

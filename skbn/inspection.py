@@ -117,7 +117,9 @@ def evidence_effects(estimator: Any, X: Any) -> pd.DataFrame:
     """
     classifier, transformers = unwrap(estimator)
     if not isinstance(classifier, BayesianNetworkMultiLabelClassifier):
-        raise TypeError(f"{type(classifier).__name__} has no nodes for features, so cannot hide one.")
+        raise TypeError(
+            f"{type(classifier).__name__} has no nodes for features, so cannot hide one."
+        )
     for transformer in transformers:
         X = transformer.transform(X)
     matrix = classifier._read_features(X, allow_nan=True)
@@ -128,7 +130,9 @@ def evidence_effects(estimator: Any, X: Any) -> pd.DataFrame:
     rows = np.tile(row, (len(observed) + 1, 1))
     rows[np.arange(len(observed)), observed] = np.nan
     names = classifier._columns
-    marginals = classifier._marginals(rows if names is None else pd.DataFrame(rows, columns=names), None)
+    marginals = classifier._marginals(
+        rows if names is None else pd.DataFrame(rows, columns=names), None
+    )
     features = np.array(names or default_names(len(row)))[observed]
     states = (row > classifier.cut_points_)[observed].astype(int)
     index = pd.MultiIndex.from_arrays([features, states], names=["feature", "state"])

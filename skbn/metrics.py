@@ -65,7 +65,7 @@ def macro_roc_auc(y_true: Any, y_score: Any) -> float:
 def label_log_loss(y_true: Any, y_score: Any) -> float:
     """Return the binary log loss, averaged over rows and labels.
 
-    scikit-learn's ``log_loss`` ignores the zeros of a label matrix, so it rates all ones as perfect.
+    scikit-learn's ``log_loss`` ignores the zeros of a label matrix, and rates all ones perfect.
 
     Parameters
     ----------
@@ -127,15 +127,21 @@ class LabelCoveringSplit(BaseCrossValidator):
     True
     """
 
-    def __init__(self, n_splits: int = 20, *, test_size: float = 0.3, random_state: int = 0) -> None:
+    def __init__(
+        self, n_splits: int = 20, *, test_size: float = 0.3, random_state: int = 0
+    ) -> None:
         self.n_splits = n_splits
         self.test_size = test_size
         self.random_state = random_state
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def split(
+        self, X: Any, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the training and the test indices of each split of the label matrix ``y``."""
         check_scalar(self.n_splits, "n_splits", Integral, min_val=1)
-        check_scalar(self.test_size, "test_size", float, min_val=0, max_val=1, include_boundaries="neither")
+        check_scalar(
+            self.test_size, "test_size", float, min_val=0, max_val=1, include_boundaries="neither"
+        )
         if y is None:
             raise ValueError("LabelCoveringSplit needs the label matrix y.")
         Y = to_dense(to_label_matrix(y, "y")) != 0
@@ -145,7 +151,9 @@ class LabelCoveringSplit(BaseCrossValidator):
             order = rng.permutation(len(Y))
             firsts = np.unique(Y[order].argmax(axis=0))
             if max(len(firsts), 1) > n_train:
-                raise ValueError(f"{n_train} training rows cannot hold every label. Lower test_size.")
+                raise ValueError(
+                    f"{n_train} training rows cannot hold every label. Lower test_size."
+                )
             order = np.concatenate([order[firsts], np.delete(order, firsts)])
             yield np.sort(order[:n_train]), np.sort(order[n_train:])
 
@@ -193,14 +201,18 @@ def compare_models(
     'BIC'
     """
     if not isinstance(estimators, Mapping) or not estimators:
-        raise ValueError(f"estimators must be a dict of at least one named model, got {estimators!r}.")
+        raise ValueError(
+            f"estimators must be a dict of at least one named model, got {estimators!r}."
+        )
     splits = list(check_cv(LabelCoveringSplit() if cv is None else cv).split(X, y))
     rows = {}
     for name, estimator in estimators.items():
         results = cross_validate(
             estimator, X, y, cv=splits, scoring=_table_row, n_jobs=n_jobs, error_score="raise"
         )
-        scores = pd.DataFrame({key[5:]: value for key, value in results.items() if key[:5] == "test_"})
+        scores = pd.DataFrame(
+            {key[5:]: value for key, value in results.items() if key[:5] == "test_"}
+        )
         rows[name] = pd.concat({"mean": scores.mean(), "std": scores.std()})
     return pd.DataFrame(rows).T
 
@@ -232,7 +244,9 @@ def _decision_scores(Y: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
 
 
 def _decision_score(y_true: Any, y_pred: Any, name: str) -> float:
-    Y, predicted = (np.column_stack(part) for part in zip(*_label_columns(y_true, y_pred), strict=True))
+    Y, predicted = (
+        np.column_stack(part) for part in zip(*_label_columns(y_true, y_pred), strict=True)
+    )
     return _decision_scores(Y, predicted != 0)[name]
 
 
@@ -240,7 +254,9 @@ def _label_columns(y_true: Any, y_score: Any) -> list[tuple[np.ndarray, np.ndarr
     y_true, y_score = (np.asarray(y)[:, None] if np.ndim(y) == 1 else y for y in (y_true, y_score))
     Y, scores = to_dense(to_label_matrix(y_true, "y_true")), to_dense(to_matrix(y_score, "y_score"))
     if Y.shape != scores.shape:
-        raise ValueError(f"y_true has the shape {Y.shape}, but the predictions have {scores.shape}.")
+        raise ValueError(
+            f"y_true has the shape {Y.shape}, but the predictions have {scores.shape}."
+        )
     return list(zip(Y.T != 0, scores.T.astype(np.float64), strict=True))
 
 
@@ -249,7 +265,9 @@ def _mean(values: list[float]) -> float:
 
 
 _SCORERS = {
-    "average_precision": metrics.make_scorer(macro_average_precision, response_method="predict_proba"),
+    "average_precision": metrics.make_scorer(
+        macro_average_precision, response_method="predict_proba"
+    ),
     "roc_auc": metrics.make_scorer(macro_roc_auc, response_method="predict_proba"),
     "neg_log_loss": metrics.make_scorer(
         label_log_loss, response_method="predict_proba", greater_is_better=False

@@ -7,7 +7,15 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from skbn._drawing.canvas import LINE_HEIGHT, ScaledText, draw_arrow, draw_node, leave_box, text_size, wrap_name
+from skbn._drawing.canvas import (
+    LINE_HEIGHT,
+    ScaledText,
+    draw_arrow,
+    draw_node,
+    leave_box,
+    text_size,
+    wrap_name,
+)
 from skbn._drawing.layout import lay_out
 from skbn._unwrap import unwrap
 from skbn.inspection import evidence_effects
@@ -69,7 +77,9 @@ def plot_network(
         edges = _steady(edges, stability, min_stability)
     if label is not None:
         if f"y_{label}" not in names:
-            raise ValueError(f"label must be one of {classifier.label_names_.tolist()}, got {label!r}.")
+            raise ValueError(
+                f"label must be one of {classifier.label_names_.tolist()}, got {label!r}."
+            )
         names = [f"y_{label}"]
         edges = edges[edges["child"].isin([*names, *edges["child"][edges["parent"] == names[0]]])]
     nodes = sorted({*edges["parent"], *edges["child"]})
@@ -83,7 +93,9 @@ def plot_network(
         ax = plt.figure().add_axes((0, 0, 1, 1))
     aspect = 1.4 if own_figure else ax.bbox.width / ax.bbox.height
     corner = _draw_graph(ax, nodes, edges, aspect) if nodes else np.zeros(2)
-    kind_names = {kind: kinds[kind == "y"] for kind in sorted({name[0] for name in classifier.node_names_})}
+    kind_names = {
+        kind: kinds[kind == "y"] for kind in sorted({name[0] for name in classifier.node_names_})
+    }
     width, height = _draw_key(ax, corner, kind_names, [name for name in names if name not in nodes])
     ax.set(xlim=(-8, width + 8), ylim=(height + 8, -8), aspect="equal", anchor="N")
     ax.set_axis_off()
@@ -114,7 +126,9 @@ def plot_evidence_effects(estimator: Any, X: Any, *, max_effects: int = 12, ax: 
     effects = effects[effects.abs() > 1e-9].sort_values(key=np.abs, ascending=False)[:max_effects]
     if ax is None:
         _, ax = plt.subplots(figsize=(8, 1.2 + 0.3 * len(effects)), layout="constrained")
-    bars = ax.barh(range(len(effects)), effects, color=[_POSITIVE if e > 0 else _NEGATIVE for e in effects])
+    bars = ax.barh(
+        range(len(effects)), effects, color=[_POSITIVE if e > 0 else _NEGATIVE for e in effects]
+    )
     texts = [f"{feature} = {state} \u2192 {label}" for feature, state, label in effects.index]
     ax.set_yticks(range(len(effects)), texts, parse_math=False, usetex=False)
     ax.bar_label(bars, fmt="%+.2f", padding=3)
@@ -128,7 +142,9 @@ def plot_evidence_effects(estimator: Any, X: Any, *, max_effects: int = 12, ax: 
 
 
 def _steady(edges: pd.DataFrame, stability: pd.DataFrame, lowest: float) -> pd.DataFrame:
-    frequency = {frozenset(ends): f for *ends, f in stability[["parent", "child", "frequency"]].to_numpy()}
+    frequency = {
+        frozenset(ends): f for *ends, f in stability[["parent", "child", "frequency"]].to_numpy()
+    }
     pairs = edges[["parent", "child"]].to_numpy()
     return edges[np.array([frequency.get(frozenset(ends), 0) >= lowest for ends in pairs], bool)]
 
@@ -143,16 +159,23 @@ def _draw_graph(ax: Any, nodes: list[str], edges: pd.DataFrame, aspect: float) -
     for node, centre, size, text in zip(nodes, centres, sizes, texts, strict=True):
         draw_node(ax, centre, size, text, **_NODE_STYLES[node[0]])
     for (a, b), correlation in zip(ends, edges["correlation"], strict=True):
-        start, end = leave_box(centres[a], sizes[a], centres[b]), leave_box(centres[b], sizes[b], centres[a])
+        start, end = (
+            leave_box(centres[a], sizes[a], centres[b]),
+            leave_box(centres[b], sizes[b], centres[a]),
+        )
         _draw_edge(ax, start, end, correlation)
     return centres.max(axis=0) + box / 2
 
 
 def _draw_edge(ax: Any, start: np.ndarray, end: np.ndarray, correlation: float) -> None:
-    draw_arrow(ax, start, end, 0.3 + 6 * abs(correlation), _NEGATIVE if correlation < 0 else _POSITIVE)
+    draw_arrow(
+        ax, start, end, 0.3 + 6 * abs(correlation), _NEGATIVE if correlation < 0 else _POSITIVE
+    )
 
 
-def _draw_key(ax: Any, corner: np.ndarray, kinds: dict[str, str], isolated: list[str]) -> tuple[float, float]:
+def _draw_key(
+    ax: Any, corner: np.ndarray, kinds: dict[str, str], isolated: list[str]
+) -> tuple[float, float]:
     """Draw the key and the isolated nodes under the graph, and return the far corner of it all."""
     x, y = 0.0, corner[1] + 30
     for kind, text in kinds.items():
@@ -168,7 +191,12 @@ def _draw_key(ax: Any, corner: np.ndarray, kinds: dict[str, str], isolated: list
         if names := [name[2:] for name in isolated if name[0] == kind]:
             more = f" and {len(names) - _MAX_LISTED} more" * (len(names) > _MAX_LISTED)
             listing = f"No edges ({text}): {', '.join(names[:_MAX_LISTED])}{more}"
-            listing = textwrap.fill(listing, int(0.95 * len(listing) * width / text_size(listing)[0]))
+            listing = textwrap.fill(
+                listing, int(0.95 * len(listing) * width / text_size(listing)[0])
+            )
             ax.add_artist(ScaledText(0, y, listing, va="top", color="#555555"))
-            width, y = max(width, text_size(listing)[0]), y + text_size(listing)[1] + LINE_HEIGHT / 4
+            width, y = (
+                max(width, text_size(listing)[0]),
+                y + text_size(listing)[1] + LINE_HEIGHT / 4,
+            )
     return width, y

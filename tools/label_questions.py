@@ -65,7 +65,9 @@ def main(teacher: Path, questions: Path, out: Path, rounds: int) -> None:
         if path.exists():
             continue
         readings = dict(runner.read([windows[i] for i in chosen]))
-        logits, states = map(np.vstack, zip(*(readings[i] for i in range(len(chosen))), strict=True))
+        logits, states = map(
+            np.vstack, zip(*(readings[i] for i in range(len(chosen))), strict=True)
+        )
         if number == 0:
             pca = PCA(N_STATE_COMPONENTS, random_state=0).fit(states)
             np.savez(out / "projection.npz", mean=pca.mean_, components=pca.components_)

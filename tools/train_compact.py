@@ -101,17 +101,23 @@ def main(train: Path, labels: Path, out: Path, epochs: int) -> None:
     names = label_names(corpus)
     gold, held_out = split_train(corpus)
     examples = teacher_examples(labels)
-    state_variance = torch.cat([example.states for example in examples[::20]]).float().square().mean()
+    state_variance = (
+        torch.cat([example.states for example in examples[::20]]).float().square().mean()
+    )
     n_components = examples[0].states.shape[1]
     for words, tags, _ in gold * CORPUS_REPEATS:
         targets = torch.eye(len(names))[[names.index(tag) for tag in tags]]
-        examples.append(Example(words, targets, torch.full((len(words), n_components), torch.nan).half()))
+        examples.append(
+            Example(words, targets, torch.full((len(words), n_components), torch.nan).half())
+        )
 
     unlabelled = json.loads((labels / "sentences.json").read_text())
     tokenizer = train_tokenizer(unlabelled + [sentence.words for sentence in gold])
     noisy_tokenizer = deepcopy(tokenizer)
     noisy_tokenizer.backend_tokenizer.model.dropout = PIECE_DROPOUT
-    lengths = np.array(list(map(len, tokenizer([" ".join(e.words) for e in examples])["input_ids"])))
+    lengths = np.array(
+        list(map(len, tokenizer([" ".join(e.words) for e in examples])["input_ids"]))
+    )
     batches = [batch for _ in range(epochs) for batch in length_batches(lengths, 1200, rng)]
     model, to_teacher = new_model(names), torch.nn.Linear(WIDTH, n_components)
 
@@ -124,11 +130,15 @@ def main(train: Path, labels: Path, out: Path, epochs: int) -> None:
         states = torch.cat([e.states[:n] for e, n in zip(batch, n_words, strict=True)]).float()
         taught = ~states[:, 0].isnan()
         state_loss = (to_teacher(hidden[taught]) - states[taught]).square().sum() / states.numel()
-        label_loss = torch.nn.functional.cross_entropy(model.classifier(model.head(hidden)), targets)
+        label_loss = torch.nn.functional.cross_entropy(
+            model.classifier(model.head(hidden)), targets
+        )
         return label_loss + STATE_WEIGHT * state_loss / state_variance
 
     both = torch.nn.ModuleList([model, to_teacher])
-    optimizer = torch.optim.AdamW(both.parameters(), 2e-3, (0.9, 0.98), weight_decay=0.05, fused=True)
+    optimizer = torch.optim.AdamW(
+        both.parameters(), 2e-3, (0.9, 0.98), weight_decay=0.05, fused=True
+    )
     for _ in optimise(optimizer, both, batches, loss_of, out.with_suffix(".checkpoint")):
         deepcopy(model).half().save_pretrained(out)
         tokenizer.save_pretrained(out)

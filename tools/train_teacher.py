@@ -36,8 +36,8 @@ def main(train: Path, out: Path) -> None:
     batches = []
     for _ in range(N_EPOCHS):
         kept = np.flatnonzero(has_entity | (rng.random(len(sentences)) < 0.5))
-        for batch in length_batches(lengths[kept], 400, rng):
-            batches.append([sentences[i] for i in kept[batch]])
+        epoch = length_batches(lengths[kept], 400, rng)
+        batches += [[sentences[i] for i in kept[batch]] for batch in epoch]
 
     def loss_of(batch: list[Sentence]) -> torch.Tensor:
         inputs, first, n_words = encode(tokenizer, [sentence.words for sentence in batch])
@@ -46,7 +46,9 @@ def main(train: Path, out: Path) -> None:
             for sentence, n in zip(batch, n_words, strict=True)
             for label in sentence.labels[:n]
         ]
-        return torch.nn.functional.cross_entropy(model(**inputs).logits[first], torch.tensor(targets))
+        return torch.nn.functional.cross_entropy(
+            model(**inputs).logits[first], torch.tensor(targets)
+        )
 
     body = [weight for weight in model.roberta.parameters() if weight.requires_grad]
     groups = [{"params": body}, {"params": model.classifier.parameters(), "lr": 1e-3}]

@@ -42,16 +42,27 @@ def text_size(text: str) -> np.ndarray:
     return np.array([max(widths), LINE_HEIGHT * len(lines)])
 
 
-def draw_node(ax: Any, centre: np.ndarray, size: np.ndarray, text: str, rounding: float, **style: Any) -> None:
-    x, y = centre - size / 2
-    ax.add_patch(FancyBboxPatch((x, y), *size, f"round,pad=0,rounding_size={rounding}", zorder=2, **style))
-    ax.add_artist(ScaledText(centre[0], centre[1], text, ha="center", va="center", color="#1a1a1a", zorder=3))
+def draw_node(
+    ax: Any, centre: np.ndarray, size: np.ndarray, text: str, rounding: float, **style: Any
+) -> None:
+    (x, y), (width, height) = centre - size / 2, size
+    shape = f"round,pad=0,rounding_size={rounding}"
+    ax.add_patch(FancyBboxPatch((x, y), width, height, shape, zorder=2, **style))
+    ax.add_artist(
+        ScaledText(centre[0], centre[1], text, ha="center", va="center", color="#1a1a1a", zorder=3)
+    )
 
 
 def draw_arrow(ax: Any, start: np.ndarray, end: np.ndarray, width: float, colour: str) -> None:
     (x, y), (dx, dy) = start, end - start
-    head = {"head_width": 4.5 + 1.3 * width, "head_length": 6 + width, "length_includes_head": True}
-    ax.add_patch(FancyArrow(x, y, dx, dy, width=width, color=colour, linewidth=0, alpha=0.85, **head))
+    head: dict[str, Any] = {
+        "head_width": 4.5 + 1.3 * width,
+        "head_length": 6 + width,
+        "length_includes_head": True,
+    }
+    ax.add_patch(
+        FancyArrow(x, y, dx, dy, width=width, color=colour, linewidth=0, alpha=0.85, **head)
+    )
 
 
 def leave_box(centre: np.ndarray, size: np.ndarray, towards: np.ndarray) -> np.ndarray:

@@ -16,13 +16,17 @@ _CROSSING_COST = 1.0
 _COVERING_COST = 14.0  # an edge that runs behind a third node looks like two edges
 
 
-def lay_out(edges: np.ndarray, n_nodes: int, cell: np.ndarray, box: np.ndarray, aspect: float) -> np.ndarray:
+def lay_out(
+    edges: np.ndarray, n_nodes: int, cell: np.ndarray, box: np.ndarray, aspect: float
+) -> np.ndarray:
     """Return the centre of each node, with connected components apart and the largest first.
 
     ``cell`` and ``box`` are the width and height of a cell and of the shape inside it, and
     ``aspect`` is the width over the height that the whole should have.
     """
-    graph = sparse.csr_matrix((np.ones(len(edges)), tuple(edges.T.astype(np.int32))), (n_nodes, n_nodes))
+    graph = sparse.csr_matrix(
+        (np.ones(len(edges)), tuple(edges.T.astype(np.int32))), (n_nodes, n_nodes)
+    )
     _, component_of = connected_components(graph, directed=False)
     hops = shortest_path(graph, directed=False, unweighted=True)
     centres, ink = np.empty((n_nodes, 2)), np.empty((0, 2))
@@ -57,12 +61,16 @@ def _arrange(
     if n_nodes == 2:
         return np.array([[0.0, 0.0], [0.0, cell[1]]])
     n_columns = math.ceil(math.sqrt(_CELLS_A_NODE * n_nodes * aspect * cell[1] / cell[0]))
-    rows, columns = np.divmod(np.arange(math.ceil(_CELLS_A_NODE * n_nodes / n_columns) * n_columns), n_columns)
+    rows, columns = np.divmod(
+        np.arange(math.ceil(_CELLS_A_NODE * n_nodes / n_columns) * n_columns), n_columns
+    )
     cells = np.column_stack([columns + rows % 2 / 2, rows]) * cell
     unit = math.sqrt(cell.prod())
     n_moves = _MOVES_A_NODE * n_nodes * 150 // max(len(edges), 150) // (1 if n_nodes > 10 else 10)
     rng = np.random.default_rng(0)
-    places = _anneal(np.ascontiguousarray(edges), hops, cells / unit, box / unit * 0.58, n_moves, rng)
+    places = _anneal(
+        np.ascontiguousarray(edges), hops, cells / unit, box / unit * 0.58, n_moves, rng
+    )
     return cells[places]
 
 
@@ -91,7 +99,9 @@ def _anneal(
 
 
 @kernel
-def _cost(node: int, xy: np.ndarray, edges: np.ndarray, hops: np.ndarray, reach: np.ndarray) -> float:
+def _cost(
+    node: int, xy: np.ndarray, edges: np.ndarray, hops: np.ndarray, reach: np.ndarray
+) -> float:
     """Return all that is ugly about one node's place and its edges."""
     if node >= len(hops):
         return 0.0
@@ -114,7 +124,9 @@ def _cost(node: int, xy: np.ndarray, edges: np.ndarray, hops: np.ndarray, reach:
     cost = 0.0
     for other in range(len(hops)):
         if other != node:
-            distance = math.sqrt((xy[node, 0] - xy[other, 0]) ** 2 + (xy[node, 1] - xy[other, 1]) ** 2)
+            distance = math.sqrt(
+                (xy[node, 0] - xy[other, 0]) ** 2 + (xy[node, 1] - xy[other, 1]) ** 2
+            )
             cost += (distance / hops[node, other] - 1.1) ** 2 / hops[node, other]
     for edge in range(len(edges)):
         a, b = edges[edge, 0], edges[edge, 1]

@@ -29,7 +29,9 @@ def choose_method(method: str, parents: np.ndarray, hidden: np.ndarray) -> tuple
     return method, _exact_plan(parents, hidden) if method == EXACT else None
 
 
-def marginals(network: Network, evidence: np.ndarray, method: str, n_draws: int, seed: int) -> Answer:
+def marginals(
+    network: Network, evidence: np.ndarray, method: str, n_draws: int, seed: int
+) -> Answer:
     """Return P(label = 1 | row) for each label."""
 
     def solve(network: Network, rows: np.ndarray) -> Answer:
@@ -105,5 +107,7 @@ def _distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     padded = np.zeros((len(rows), -(-rows.shape[1] // 64) * 64), bool)
     padded[:, : rows.shape[1]] = rows
     n_bytes = padded.shape[1] // 8
-    keys = np.packbits(padded).view(np.uint64 if n_bytes == 8 else f"V{n_bytes}")  # integers sort faster
+    keys = np.packbits(padded).view(
+        np.uint64 if n_bytes == 8 else f"V{n_bytes}"
+    )  # integers sort faster
     return np.unique(keys, return_index=True, return_inverse=True)[1:]

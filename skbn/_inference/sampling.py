@@ -45,7 +45,8 @@ def sample(
         own = i if len(tables) > 1 else 0
         rng = np.random.default_rng([seed, zlib.crc32(row.tobytes())])
         marginals[i], shares[i] = SAMPLERS[method](
-            _Row(parents, offsets, tables[own], log_tables[own], first_label, row, order, rng), n_draws
+            _Row(parents, offsets, tables[own], log_tables[own], first_label, row, order, rng),
+            n_draws,
         )
     return marginals, shares
 
@@ -56,7 +57,11 @@ def _likelihood_weighting(row: _Row, n_draws: int) -> tuple[np.ndarray, float]:
 
 
 def _rejection(row: _Row, n_draws: int) -> tuple[np.ndarray, float]:
-    ones, n_kept, tries_left = np.zeros(len(row.parents) - row.first_label), 0, MAX_TRIES_A_DRAW * n_draws
+    ones, n_kept, tries_left = (
+        np.zeros(len(row.parents) - row.first_label),
+        0,
+        MAX_TRIES_A_DRAW * n_draws,
+    )
     while n_kept < n_draws and tries_left > 0:  # in rounds, so that Ctrl-C is noticed
         n_tries = min(tries_left, (1 << 25) // len(row.parents))
         more_ones, _, n_more = _draw_forward(*row, n_draws - n_kept, n_tries, True)
@@ -160,7 +165,17 @@ def _draw_forward(
     for _ in range(n_tries):
         floor = -rng.standard_exponential() if reject else -np.inf
         log_weight = _draw(
-            parents, offsets, table, log_table, evidence, order, rng, ceilings, floor, state, entries
+            parents,
+            offsets,
+            table,
+            log_table,
+            evidence,
+            order,
+            rng,
+            ceilings,
+            floor,
+            state,
+            entries,
         )
         if log_weight == -np.inf:
             continue
@@ -219,7 +234,11 @@ def _run_chain(
             if log_weight > floor:
                 started = True
                 for node in order:
-                    state[node], entries[node], stale[node] = fresh_state[node], fresh_entries[node], True
+                    state[node], entries[node], stale[node] = (
+                        fresh_state[node],
+                        fresh_entries[node],
+                        True,
+                    )
             elif not started:
                 tries_left -= 1
                 if tries_left == 0:

@@ -23,7 +23,7 @@ class PackedData(NamedTuple):
     """Binary columns, 64 rows to a word. A last column of ones makes totals a count like any."""
 
     bits: np.ndarray  # (n_words, n_nodes + 1) uint64
-    weights: np.ndarray  # (n_samples,) float64, or empty if every row weighs 1
+    weights: np.ndarray | None  # (n_samples,) float64, or None if every row weighs 1
     pairs: np.ndarray  # (n_nodes + 1, n_nodes + 1) float64, weight of rows where both are 1
 
     @property
@@ -46,7 +46,7 @@ def pack(
     n_samples, n_nodes = shape
     data = PackedData(
         np.zeros((-(-n_samples // WORD_SIZE), n_nodes + 1), np.uint64),
-        np.empty(0) if weights is None else np.array(weights, np.float64),
+        None if weights is None else np.array(weights, np.float64),
         np.zeros((n_nodes + 1, n_nodes + 1)),
     )
     start = 0
@@ -54,7 +54,9 @@ def pack(
         stop = start + len(block)
         words = data.bits[start // WORD_SIZE : -(-stop // WORD_SIZE)]
         block = np.ascontiguousarray(block, bool).view(np.uint8)
-        _pack_block(block, words, data.weights[start:stop], data.pairs)
+        _pack_block(
+            block, words, None if data.weights is None else data.weights[start:stop], data.pairs
+        )
         start = stop
     return data
 
@@ -73,11 +75,13 @@ class CountScorer:
     def __init__(self, data: PackedData, metric: str, equivalent_sample_size: float = 5) -> None:
         code = {"bdeu": _BDEU, "k2": _K2}.get(metric, _LIKELIHOOD)
         self.penalty = {"bic": math.log(max(data.total, 1)) / 2, "aic": 1.0}.get(metric, 0.0)
-        n_tabulated = 0 if len(data.weights) else min(int(data.total) + 1, _MAX_TABULATED_COUNT)
+        n_tabulated = min(int(data.total) + 1, _MAX_TABULATED_COUNT) if data.weights is None else 0
         terms = np.zeros((2 * (MAX_PARENTS + 2) if code == _BDEU else 2, n_tabulated))
         self._fixed = (*data, terms, code, float(equivalent_sample_size), self.penalty)
 
-    def __call__(self, child: int, parents: tuple[int, ...], grow: bool) -> tuple[float, np.ndarray]:
+    def __call__(
+        self, child: int, parents: tuple[int, ...], grow: bool
+    ) -> tuple[float, np.ndarray]:
         return _score_family(*self._fixed, np.array((child, *parents), np.int32), grow)
 
 
@@ -96,7 +100,9 @@ def _compiled_popcount(word: Any) -> Callable[[Any], int]:  # pragma: no cover
 
 
 @kernel
-def _pack_block(block: np.ndarray, bits: np.ndarray, weights: np.ndarray, pairs: np.ndarray) -> None:
+def _pack_block(
+    block: np.ndarray, bits: np.ndarray, weights: np.ndarray | None, pairs: np.ndarray
+) -> None:
     n_nodes = block.shape[1]
     for row in range(len(block)):
         word, shift = row // WORD_SIZE, np.uint64(row % WORD_SIZE)
@@ -113,7 +119,7 @@ def _pack_block(block: np.ndarray, bits: np.ndarray, weights: np.ndarray, pairs:
 
 @kernel
 def _count_subsets(
-    bits: np.ndarray, weights: np.ndarray, members: np.ndarray, first: Any, smallest: Any
+    bits: np.ndarray, weights: np.ndarray | None, members: np.ndarray, first: Any, smallest: Any
 ) -> np.ndarray:
     """Weigh the rows where a subset of the members and a column from ``first`` on are all 1.
 
@@ -134,17 +140,13 @@ def _count_subsets(
                 if mask == 0 or _popcount(subset) < smallest:
                     continue
                 # Unsigned indices spare numba its check for negative ones.
-                if len(weights) == 0:
+                if weights is None:
                     for i in range(n_columns):
                         whole[subset, i] += _popcount(mask & bits[word, np.uint64(first + i)])
-                    continue
-                while mask:
-                    rest_of_mask = mask & (mask - np.uint64(1))
-                    lowest, mask = mask ^ rest_of_mask, rest_of_mask
-                    weight = weights[word * WORD_SIZE + _popcount(lowest - np.uint64(1))]
-                    for i in range(n_columns):
-                        is_one = (lowest & bits[word, np.uint64(first + i)]) != 0
-                        counts[subset, i] += weight if is_one else 0.0
+                else:
+                    _add_weights(
+                        mask, bits[word, first:], weights[word * WORD_SIZE :], counts[subset]
+                    )
     for subset in range(n_subsets):
         for i in range(n_columns):
             counts[subset, i] += whole[subset, i]
@@ -152,8 +154,19 @@ def _count_subsets(
 
 
 @kernel
+def _add_weights(mask: Any, columns: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> None:
+    """Add to each column's count the weights of the rows that it shares with the mask."""
+    while mask:
+        others = mask & (mask - np.uint64(1))
+        lowest, mask = mask ^ others, others
+        weight = weights[_popcount(lowest - np.uint64(1))]
+        for i in range(len(columns)):
+            counts[i] += weight if lowest & columns[i] else 0.0
+
+
+@kernel
 def _count_cells(
-    bits: np.ndarray, weights: np.ndarray, pairs: np.ndarray, members: np.ndarray, first: Any
+    bits: np.ndarray, weights: np.ndarray | None, pairs: np.ndarray, members: np.ndarray, first: Any
 ) -> np.ndarray:
     """Weigh the rows with each configuration of the members and a column from ``first`` on at 1.
 
@@ -178,7 +191,11 @@ def _count_cells(
 
 @kernel
 def _count_families(
-    bits: np.ndarray, weights: np.ndarray, pairs: np.ndarray, parents: np.ndarray, offsets: np.ndarray
+    bits: np.ndarray,
+    weights: np.ndarray | None,
+    pairs: np.ndarray,
+    parents: np.ndarray,
+    offsets: np.ndarray,
 ) -> np.ndarray:
     counts = np.zeros(2 * offsets[-1])
     members = np.empty(parents.shape[1] + 1, np.int32)
@@ -195,10 +212,10 @@ def _count_families(
 
 
 @kernel
-def _log_term(count: float, level: int, code: int, equivalent_sample_size: float) -> float:
+def _log_term(count: float, level: int, code: int, prior_size: float) -> float:
     """Return a count's share of a score. Odd levels are a table's cells and even ones its rows."""
     if code == _BDEU:
-        prior = equivalent_sample_size / (1 << (level + 1) // 2)
+        prior = prior_size / (1 << (level + 1) // 2)
         return math.lgamma(count + prior) - math.lgamma(prior)
     if code == _K2:
         return math.lgamma(count + 2 - level)
@@ -206,13 +223,39 @@ def _log_term(count: float, level: int, code: int, equivalent_sample_size: float
 
 
 @kernel
+def _add_row_scores(
+    counts: np.ndarray,
+    n_parents: Any,
+    terms: np.ndarray,
+    code: int,
+    prior_size: float,
+    out: np.ndarray,
+) -> None:
+    """Score a table's row for each column of ``counts``, which weighs the child's two states."""
+    row_level = 2 * n_parents if code == _BDEU else 0
+    for i in range(counts.shape[1]):
+        total = 0.0
+        for part in range(3):
+            count = counts[part, i] if part < 2 else counts[0, i] + counts[1, i]
+            level, term = row_level + (part < 2), 0.0
+            if 0 < count < terms.shape[1]:
+                term = terms[level, np.uint64(count)]
+            if term == 0 and count > 0:
+                term = _log_term(count, level, code, prior_size)
+                if count < terms.shape[1]:  # the table fills as counts turn up
+                    terms[level, np.uint64(count)] = term
+            total += term if part < 2 else -term
+        out[i] += total
+
+
+@kernel
 def _score_family(
     bits: np.ndarray,
-    weights: np.ndarray,
+    weights: np.ndarray | None,
     pairs: np.ndarray,
     terms: np.ndarray,
     code: int,
-    equivalent_sample_size: float,
+    prior_size: float,
     penalty: float,
     members: np.ndarray,
     grow: bool,
@@ -220,37 +263,25 @@ def _score_family(
     """Score ``members[0]`` given the rest, and the gain of adding or dropping each parent."""
     n_nodes, n_parents = len(pairs) - 1, len(members) - 1
     cells = _count_cells(bits, weights, pairs, members, 0 if grow else n_nodes)
-
-    def term(count: float, level: int) -> float:
-        if count >= terms.shape[1] and count > 0:
-            return _log_term(count, level, code, equivalent_sample_size)
-        if count <= 0:
-            return 0.0
-        if terms[level, int(count)] == 0:  # the table fills as counts turn up
-            terms[level, int(count)] = _log_term(count, level, code, equivalent_sample_size)
-        return terms[level, int(count)]
-
-    def row(zeros: float, ones: float, size: int) -> float:
-        level = 2 * size if code == _BDEU else 0
-        return term(zeros, level + 1) + term(ones, level + 1) - term(zeros + ones, level) - penalty
-
-    score = 0.0
-    gains = np.zeros(n_nodes)
+    own, without, gains = np.zeros(1), np.zeros(n_parents), np.zeros(n_nodes + 1)
+    row, merged, rest = np.zeros((2, 1)), np.zeros((2, n_parents)), np.zeros((2, n_nodes + 1))
     for cell in range(0, len(cells), 2):
-        zeros, ones = cells[cell, -1], cells[cell + 1, -1]
-        score += row(zeros, ones, n_parents)
-        for node in range(n_nodes if grow else 0):
-            with_zero, with_one = cells[cell, node], cells[cell + 1, node]
-            gains[node] += row(with_zero, with_one, n_parents + 1)
-            gains[node] += row(zeros - with_zero, ones - with_one, n_parents + 1)
+        for state in range(2):
+            row[state, 0] = cells[cell + state, -1]
+            for j in range(n_parents):
+                twin = (cell ^ 2 << j) + state
+                merged[state, j] = 0.0 if cell & 2 << j else row[state, 0] + cells[twin, -1]
+            for node in range(cells.shape[1]):
+                rest[state, node] = row[state, 0] - cells[cell + state, node]
+        _add_row_scores(row, n_parents, terms, code, prior_size, own)
+        _add_row_scores(merged, n_parents - 1, terms, code, prior_size, without)
+        if grow:
+            _add_row_scores(cells[cell : cell + 2], n_parents + 1, terms, code, prior_size, gains)
+            _add_row_scores(rest, n_parents + 1, terms, code, prior_size, gains)
+
+    own_penalty = penalty * (1 << n_parents)
     for node in range(n_nodes):
-        gains[node] = gains[node] - score if grow else -np.inf
-    gains[members[0]] = -np.inf
-    for j in range(1, len(members)):
-        gains[members[j]] = -score
-        for cell in range(0, len(cells), 2):
-            if not cell >> j & 1:
-                twin = cell | 1 << j
-                zeros, ones = cells[cell, -1] + cells[twin, -1], cells[cell + 1, -1] + cells[twin + 1, -1]
-                gains[members[j]] += row(zeros, ones, n_parents - 1)
-    return score, gains
+        gains[node] += -own[0] - own_penalty if grow and node != members[0] else -np.inf
+    for j in range(n_parents):
+        gains[members[j + 1]] = without[j] - own[0] + own_penalty / 2
+    return own[0] - own_penalty, gains[:n_nodes]

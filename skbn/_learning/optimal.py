@@ -33,7 +33,8 @@ def optimal_graph(problem: Problem, penalty: float, time_limit: float) -> tuple[
     families = []
     try:
         for child in range(problem.n_nodes):
-            families.append(dict(undominated_sets(problem, child, penalty, deadline)))
+            sets = undominated_sets(problem, child, penalty, deadline)
+            families.append(dict(sets))
     except TimeoutError:  # scores are log probabilities, so the other nodes add at most 0
         return start, sum(max(scores.values()) for scores in families) - problem.score(start)
     program = _Program(families, start, problem.score(start), deadline)
@@ -43,7 +44,11 @@ def optimal_graph(problem: Problem, penalty: float, time_limit: float) -> tuple[
 
 class _Program:
     def __init__(
-        self, families: list[dict[tuple[int, ...], float]], start: Graph, score: float, deadline: float
+        self,
+        families: list[dict[tuple[int, ...], float]],
+        start: Graph,
+        score: float,
+        deadline: float,
     ) -> None:
         self.n_nodes = len(families)
         self.deadline = deadline

@@ -11,7 +11,12 @@ def edge_tables(data: PackedData, parents: np.ndarray) -> np.ndarray:
     """Return the weights of ``(edge, parent's state, child's state)``, edges as in ``edges_of``."""
     parent, child = edges_of(parents)
     both, parent_ones, child_ones = data.pairs[parent, child], data.ones[parent], data.ones[child]
-    cells = [data.total - parent_ones - child_ones + both, child_ones - both, parent_ones - both, both]
+    cells = [
+        data.total - parent_ones - child_ones + both,
+        child_ones - both,
+        parent_ones - both,
+        both,
+    ]
     return np.maximum(cells, 0).T.reshape(-1, 2, 2)
 
 

@@ -13,9 +13,10 @@ from skbn._network import Graph
 
 MAX_LOGIT = 16.0
 # The ridge pulls every weight to 0, which leaves the base model as it is. The logit's weight is
-# held harder, since out-of-fold logits of a very rare label point the wrong way.
+# held much harder: out-of-fold logits are noisier than the final model's, and those of a very
+# rare label point the wrong way.
 _RIDGE = 0.3
-_LOGIT_RIDGE = 10.0
+_LOGIT_RIDGE = 100.0
 
 
 class RegressionScorer:
@@ -31,7 +32,9 @@ class RegressionScorer:
         self._penalty = np.log(len(Y)) if metric == "bic" else 2.0  # for a parent's two weights
         self._expansion = cache(self._expand)
 
-    def __call__(self, child: int, parents: tuple[int, ...], grow: bool) -> tuple[float, np.ndarray]:
+    def __call__(
+        self, child: int, parents: tuple[int, ...], grow: bool
+    ) -> tuple[float, np.ndarray]:
         likelihood, residuals, variances, own_slopes, own_curvatures = self._expansion(child)
         design = self._design(child, parents)
         weighted = design * variances
@@ -43,7 +46,9 @@ class RegressionScorer:
 
         gains = np.full(len(self._evidence), -np.inf)
         if grow:
-            cross = (self._evidence.reshape(-1, design.shape[1]) @ weighted.T).reshape(-1, 2, len(design))
+            cross = (self._evidence.reshape(-1, design.shape[1]) @ weighted.T).reshape(
+                -1, 2, len(design)
+            )
             remaining = own_curvatures - cross @ inverse @ cross.transpose(0, 2, 1)
             gains = _half_quadratic(own_slopes - cross @ step, remaining) - self._penalty
             gains[child] = -np.inf
@@ -77,14 +82,18 @@ class RegressionScorer:
 
     def _design(self, child: int, parents: tuple[int, ...]) -> np.ndarray:
         logit = self._logits[:, child]
-        return np.vstack([np.ones(len(logit)), logit - logit.mean(), *self._evidence[list(parents)]])
+        return np.vstack(
+            [np.ones(len(logit)), logit - logit.mean(), *self._evidence[list(parents)]]
+        )
 
     def _expand(self, child: int) -> tuple[float, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         intercept, slope = self.fit_weights(child, ())
         log_odds, y = intercept + (1 + slope) * self._logits[:, child], self._Y[:, child]
         fitted = expit(log_odds)
         residuals, variances = y - fitted, fitted * (1 - fitted)
-        curvatures = (self._evidence * variances) @ self._evidence.transpose(0, 2, 1) + _RIDGE * np.eye(2)
+        curvatures = (self._evidence * variances) @ self._evidence.transpose(
+            0, 2, 1
+        ) + _RIDGE * np.eye(2)
         return -_log_loss(log_odds, y), residuals, variances, self._evidence @ residuals, curvatures
 
 
@@ -92,7 +101,9 @@ def row_tables(logits: np.ndarray, graph: Graph, weights: list[np.ndarray]) -> n
     """Return the network's tables for each row of base logits."""
     probabilities, tables = expit(logits), []
     for child, (parents, own) in enumerate(zip(graph, weights, strict=True)):
-        by_row = own[0] + (1 + own[1]) * logits[:, child] + probabilities[:, list(parents)] @ own[3::2]
+        by_row = (
+            own[0] + (1 + own[1]) * logits[:, child] + probabilities[:, list(parents)] @ own[3::2]
+        )
         states = np.arange(1 << len(parents))[:, None] >> np.arange(len(parents)) & 1
         tables.append(by_row[:, None] + states @ own[2::2])
     return expit(np.clip(np.hstack(tables), -2 * MAX_LOGIT, 2 * MAX_LOGIT))

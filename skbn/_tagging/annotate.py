@@ -1,5 +1,7 @@
 """Tag texts: words, windows, the model, and then entities from the words' labels."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.special import softmax
 
@@ -49,7 +51,7 @@ def annotate(texts: list[str], source: Source, device: str | None) -> list[bytes
             probabilities[start:stop].max(axis=0, initial=0),
             state_sums[i] / max(stop - start, 1),
         )
-        for i, (start, stop) in enumerate(zip(text_starts[:-1], text_starts[1:], strict=True))
+        for i, (start, stop) in enumerate(pairwise(text_starts))
     ]
 
 
@@ -66,7 +68,9 @@ def join_words(
     bounds = np.append(np.flatnonzero(starts_run), len(labels))
     is_entity = of_word[bounds[:-1]] >= 0
     firsts, stops = bounds[:-1][is_entity], bounds[1:][is_entity]
-    running = np.append(0, np.cumsum(probabilities[np.arange(len(labels)), of_word], dtype=np.float64))
+    running = np.append(
+        0, np.cumsum(probabilities[np.arange(len(labels)), of_word], dtype=np.float64)
+    )
     spans = np.empty(len(firsts), records.SPAN)
     spans["start"], spans["end"] = words[firsts, 0], words[stops - 1, 1]
     spans["class"] = of_word[firsts]

@@ -64,14 +64,16 @@ class DiskCache:
         self._warned = False
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
-        keys, found = list(keys), {}
+        keys, found = list(keys), dict[bytes, bytes]()
         with self._surviving_faults(), self._connect() as database:
             for start in range(0, len(keys), _KEYS_A_QUERY):
                 some = keys[start : start + _KEYS_A_QUERY]
                 query = f"SELECT * FROM tags WHERE key IN ({','.join('?' * len(some))})"
-                for key, record, checksum in database.execute(query, some):
-                    if type(key) is type(record) is bytes and checksum == zlib.crc32(key + record):
-                        found[key] = record
+                found |= {
+                    key: record
+                    for key, record, checksum in database.execute(query, some)
+                    if type(key) is type(record) is bytes and checksum == zlib.crc32(key + record)
+                }
         return found
 
     def put(self, records: dict[bytes, bytes]) -> None:
@@ -83,16 +85,17 @@ class DiskCache:
     def _connect(self) -> Iterator[sqlite3.Connection]:
         """Open one transaction. A connection that is not kept is safe under threads and forks."""
         with closing(sqlite3.connect(self._path, timeout=30)) as database, database:
-            database.execute(
-                "CREATE TABLE IF NOT EXISTS tags (key BLOB PRIMARY KEY, record BLOB, checksum INTEGER)"
-            )
+            database.execute("CREATE TABLE IF NOT EXISTS tags (key PRIMARY KEY, record, checksum)")
             yield database
 
     @contextmanager
     def _surviving_faults(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message may quote the damage
+        except (
+            sqlite3.Error,
+            UnicodeDecodeError,
+        ) as error:  # SQLite's message may quote the damage
             outcome = "Tagging goes on, but new tags may not be kept."
             if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _NOT_DAMAGE:
                 with suppress(OSError):
@@ -100,4 +103,6 @@ class DiskCache:
                     outcome = "It was set aside as damaged, and a new one takes its place."
             if not self._warned:
                 self._warned = True
-                warnings.warn(f"The tag cache {self._path} failed: {error}. {outcome}", stacklevel=1)
+                warnings.warn(
+                    f"The tag cache {self._path} failed: {error}. {outcome}", stacklevel=1
+                )

@@ -45,13 +45,16 @@ def tag(
     )
     with progress, Parallel(n_jobs) as parallel:
         while queue:  # in waves, because not every joblib backend can return results as they come
-            wave = [queue.popleft() for _ in range(min(2 * n_workers - (n_workers == 1), len(queue)))]
+            wave = [
+                queue.popleft() for _ in range(min(2 * n_workers - (n_workers == 1), len(queue)))
+            ]
             n_texts = sum(map(len, wave))
             yield from finish(cache.get(key for keys in wave for key in keys))
             wave = [left for keys in wave if (left := [key for key in keys if key in pending])]
             identity = source.name, source.commit, source.fingerprint
             results = parallel(
-                delayed(_run_job)([pending[key] for key in keys], *identity, device) for keys in wave
+                delayed(_run_job)([pending[key] for key in keys], *identity, device)
+                for keys in wave
             )
             for keys, records in zip(wave, results, strict=True):
                 fresh = dict(zip(keys, records, strict=True))

@@ -31,7 +31,9 @@ def _load(source: Source, device: str | None) -> tuple[Splitter, Runner]:
     options = {"revision": source.commit, "trust_remote_code": False}
     try:
         with _quietly():
-            tokenizer = AutoTokenizer.from_pretrained(source.location, add_prefix_space=True, **options)
+            tokenizer = AutoTokenizer.from_pretrained(
+                source.location, add_prefix_space=True, **options
+            )
             model, report = AutoModelForTokenClassification.from_pretrained(
                 source.location, dtype=torch.float32, output_loading_info=True, **options
             )
@@ -56,13 +58,17 @@ def _choose_device(device: str | None) -> torch.device:
     try:
         return torch.empty(0, device=device).device
     except (RuntimeError, AssertionError) as error:
-        raise ValueError(f"device={device!r} cannot be used here: {str(error).splitlines()[0]}") from None
+        raise ValueError(
+            f"device={device!r} cannot be used here: {str(error).splitlines()[0]}"
+        ) from None
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Hide the bar that transformers draws for every load, but not the Hub's download bars."""
-    previous = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **{**kwargs, "disable": True}))
+    previous = logging.set_tqdm_hook(
+        lambda bar, args, kwargs: bar(*args, **{**kwargs, "disable": True})
+    )
     try:
         yield
     finally:

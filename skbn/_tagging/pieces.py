@@ -13,7 +13,7 @@ class Window(NamedTuple):
 
 
 class Splitter:
-    """Tokenizes each word by itself, as in training, so a word's pieces never depend on its place."""
+    """Tokenizes each word by itself, as in training, so its pieces never depend on its place."""
 
     def __init__(self, tokenizer: Any, window: int) -> None:
         self._backend = deepcopy(tokenizer.backend_tokenizer)

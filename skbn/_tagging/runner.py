@@ -31,7 +31,9 @@ class Runner:
         if bfloat16 is None:
             cpu = torch.cpu.get_capabilities()
             native = cpu.get("avx512_bf16", False) or cpu.get("amx_bf16", False)
-            bfloat16 = native and model.device.type == "cpu" and self.width >= _NARROWEST_FOR_BFLOAT16
+            bfloat16 = (
+                native and model.device.type == "cpu" and self.width >= _NARROWEST_FOR_BFLOAT16
+            )
         budget = _PIECES_A_BATCH.get(model.device.type, _PIECES_ON_ACCELERATORS)
         self._stages = [(model, budget, BATCH_MARGIN), (model, 1, 0.0)]
         if bfloat16:
@@ -60,7 +62,10 @@ class Runner:
             row[: len(window.ids)] = window.ids
         mask = np.arange(ids.shape[1]) < np.array([len(window.ids) for window in windows])[:, None]
         sizes = np.array([len(window.firsts) for window in windows])
-        firsts = np.repeat(np.arange(len(windows)), sizes), np.concatenate([w.firsts for w in windows])
+        firsts = (
+            np.repeat(np.arange(len(windows)), sizes),
+            np.concatenate([w.firsts for w in windows]),
+        )
         half = model is not self._model
         with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=half):
             output = model(

@@ -28,7 +28,9 @@ def locate(model: str | os.PathLike[str], revision: str | None) -> Source:
     try:
         if folder.is_dir():
             files = (file for file in sorted(folder.iterdir()) if file.suffix in _MODEL_FILES)
-            stamps = tuple((file.name, file.stat().st_size, file.stat().st_ctime_ns) for file in files)
+            stamps = tuple(
+                (file.name, file.stat().st_size, file.stat().st_ctime_ns) for file in files
+            )
             return _in_folder(name, folder.resolve(), stamps)
         if not isinstance(model, str) or name.startswith((".", "~")) or folder.is_absolute():
             raise FileNotFoundError("there is no such folder")
@@ -59,9 +61,17 @@ def _in_folder(name: str, folder: Path, stamps: tuple[tuple[str, int, int], ...]
 
 @lru_cache(maxsize=16)
 def _on_hub(name: str, revision: str | None) -> Source:
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
-    config = Path(hf_hub_download(name, "config.json", revision=revision))
+    try:  # one look first, because a download retries an unreachable Hub for half a minute
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json", revision=revision), timeout=10)
+    except Exception:
+        found = hub.try_to_load_from_cache(name, "config.json", revision=revision)
+        if not isinstance(found, str):
+            raise
+        config = Path(found)
+    else:
+        config = Path(hub.hf_hub_download(name, "config.json", revision=revision))
     commit = config.parent.name  # the Hub's cache keeps files in snapshots/<commit>/
     return Source(name, name, commit, f"{name}@{commit}", _read_labels(config))
 
@@ -69,7 +79,9 @@ def _on_hub(name: str, revision: str | None) -> Source:
 def _read_labels(path: Path) -> tuple[str, ...]:
     config = json.loads(path.read_bytes())
     architectures = config.get("architectures") or ["ForTokenClassification"]
-    if "id2label" not in config or not any("ForTokenClassification" in name for name in architectures):
+    if "id2label" not in config or not any(
+        "ForTokenClassification" in name for name in architectures
+    ):
         raise ValueError(
             f"it has no trained token-classification head with named labels ({architectures[0]})"
         )

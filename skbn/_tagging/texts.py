@@ -19,10 +19,10 @@ def to_texts(X: Any) -> list[str]:
         raise ValueError(
             f"Expected a sequence of texts, got one {type(X).__name__}. For one text, pass [text]."
         )
-    if len(getattr(X, "shape", ())) > 1:
-        if X.shape[1:] != (1,):
+    if len(shape := getattr(X, "shape", ())) > 1:
+        if shape[1:] != (1,):
             raise ValueError(
-                f"Expected one column of texts, got the shape {X.shape}. Pick a column, or give "
+                f"Expected one column of texts, got the shape {shape}. Pick a column, or give "
                 "each its own vectorizer with sklearn.compose.ColumnTransformer."
             )
         X = np.asarray(X, dtype=object)[:, 0]

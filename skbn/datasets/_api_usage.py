@@ -9,14 +9,17 @@ import re
 _TITLE_POINTS = {
     r"\bhow\b": 9,
     r"^(android\W*)?(is|are|does|what|which|when|can)\b": -6,
-    r"\b(not|no|cannot|unable|problem|issue|fail\w*|why|wrong|null)\b|n't|error|exception|crash": -3,
+    r"\b(not|no|cannot|unable|problem|issue|fail\w*|why|wrong|null)\b|n't"
+    r"|error|exception|crash": -3,
 }
 _ANYWHERE_POINTS = {
-    r"\bhow (to|(do|can|could|should|would|shall|might) (i|we|you|one)|(i|we) (can|could|should|do))\b": 15,
+    r"\bhow (to|(do|can|could|should|would|shall|might) (i|we|you|one)"
+    r"|(i|we) (can|could|should|do))\b": 15,
     r"\bhow (can|could|do|does|is) (this|it|that)( be)? (done|achieved|accomplished)": 6,
     r"\bhow (to|(can|do) i) (do|achieve|accomplish|implement)": 6,
     r"\bi( would like|'d like| want| wanted| need| wish) to\b": 4,
-    r"\bhow (to|(do|can|could|should|would) (i|we)) (fix|solve|resolve|debug|get rid|work around)": -5,
+    r"\bhow (to|(do|can|could|should|would) (i|we)) "
+    r"(fix|solve|resolve|debug|get rid|work around)": -5,
     r"\b(wrong|missing)\b": -4,
     r"\b(is there (a|any|some) ?(\w+ )?way|is it possible)": -3,
     r"\bwhy\b": -3,

@@ -73,10 +73,12 @@ def fetch_questions(
     folder.mkdir(parents=True, exist_ok=True)
     pages = [json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json"))]
     questions = {item["question_id"]: item for page in pages for item in page["items"]}
-    last = pages[-1] if pages else {"has_more": True, "not_before": 0, "next": {}}
+    last: dict[str, Any] = pages[-1] if pages else {"has_more": True, "not_before": 0, "next": {}}
     query = {"site": site, "tagged": tag, "sort": "creation", "order": "desc", "filter": "withbody"}
 
-    progress = tqdm(desc="Fetching", total=n, initial=min(len(questions), n), delay=1, disable=not verbose)
+    progress = tqdm(
+        desc="Fetching", total=n, initial=min(len(questions), n), delay=1, disable=not verbose
+    )
     with progress:
         while len(questions) < n and last["has_more"]:
             time.sleep(max(last["not_before"] - time.time(), 0))
@@ -146,4 +148,4 @@ def _save(page: dict[str, Any], path: Path) -> None:
 
 
 def _kept(n_questions: int, folder: Path) -> str:
-    return f"The {n_questions} questions so far are kept in {folder}; the same call carries on from them."
+    return f"The {n_questions} questions so far are kept in {folder}; call again to carry on."

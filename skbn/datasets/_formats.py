@@ -4,7 +4,7 @@ import importlib.util
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -20,7 +20,7 @@ _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
 _ARCHIVES = {
     b"7z\xbc\xaf": "a 7-Zip archive. Extract it first",
-    b"PK\x03\x04": "a spreadsheet, or a zip archive whose name does not end in .zip. Save it as CSV",
+    b"PK\x03\x04": "a spreadsheet, or a zip archive not named .zip. Save it as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel file. Save it as CSV",
     b"\x1f\x8b": "compressed, but its name does not end in .gz. Rename it",
 }
@@ -32,7 +32,7 @@ _spec.loader.exec_module(_csv)
 _csv.field_size_limit(1 << 26)
 
 
-def read_rows(path: Path, encoding: str | None, is_header: IsHeader) -> Iterator[Row]:
+def read_rows(path: Path, encoding: str | None, is_header: IsHeader) -> Generator[Row, None, None]:
     """Yield the rows of a file, whose content tells its format and whose name its compression.
 
     ``is_header`` recognises the line of a CSV file that names the columns.
@@ -121,21 +121,26 @@ def _json_documents(text: IO[str]) -> Iterator[Any]:
 def _csv_rows(text: IO[str], is_header: IsHeader) -> Iterator[Row]:
     top = list(islice(text, _LINES_ABOVE_HEADER))
     skipped, separator = _find_header(top, is_header)
-    reader = _csv.reader(chain(top[skipped:], text), delimiter=separator, strict=True, skipinitialspace=True)
+    reader = _csv.reader(
+        chain(top[skipped:], text), delimiter=separator, strict=True, skipinitialspace=True
+    )
     try:
-        header = next(reader, [])
-        if repeated := [name for name in header if name and header.count(name) > 1]:
-            raise _csv.Error(f"two columns are named {repeated[0]!r}")
+        written: list[str] = next(reader, [])
+        header = [
+            name + " " * written[:i].count(name) for i, name in enumerate(written)
+        ]  # distinct
         yield dict.fromkeys(header, "")  # tells the columns even if no row follows
         for cells in reader:
-            if not "".join(cells).strip() or cells == header:
+            if not "".join(cells).strip() or cells == written:
                 continue
             cut_short = len(cells) < len(header) and not is_header(header[: len(cells)])
             if cut_short or "".join(cells[len(header) :]).strip():
                 raise _csv.Error(f"{len(cells)} fields stand under {len(header)} column names")
             yield dict(zip(header, cells, strict=False))
     except _csv.Error as error:
-        raise ValueError(f"its CSV is broken at line {skipped + reader.line_num}: {error}") from None
+        raise ValueError(
+            f"its CSV is broken at line {skipped + reader.line_num}: {error}"
+        ) from None
 
 
 def _find_header(lines: list[str], is_header: IsHeader) -> tuple[int, str]:

@@ -17,7 +17,9 @@ _INLINE = (
     "a", "b", "i", "s", "em", "strong", "strike", "del", "sub", "sup", "kbd", "code", "img",
     "span", "thead", "tbody",
 )  # fmt: skip
-_STARTS_AS_HTML = re.compile(rf"\s*<(?:!doctype|html|body|{'|'.join(_BLOCKS)})[\s/>]", re.IGNORECASE)
+_STARTS_AS_HTML = re.compile(
+    rf"\s*<(?:!doctype|html|body|{'|'.join(_BLOCKS)})[\s/>]", re.IGNORECASE
+)
 # Outside code, any other tag is something the author typed, such as the end of List<String>.
 _FOREIGN_TAG = re.compile(rf"<(?!!--|/?(?:{'|'.join(_BLOCKS + _INLINE)})[\s/>])", re.IGNORECASE)
 _BLOCK_TAG = re.compile(rf"<(?=/?(?:{'|'.join(_BLOCKS)})[\s/>])", re.IGNORECASE)
@@ -79,6 +81,8 @@ def parse_post(text: str, markup: Markup = "auto") -> Post:
     source = _BLOCK_TAG.sub(_BREAK + "<", text).encode(errors="replace")
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
     root = etree.fromstring(b"<body>" + source, parser)
+    if parser.error_log.filter_from_fatals():  # the parser has stopped, and would drop the rest
+        raise ValueError("a body's tags are nested too deeply to read; the limit is 2,000 levels")
     tags = {element.tag for element in root.iter("a", "img", "pre")}
     etree.strip_elements(root, "pre", "script", "style", with_tail=False)
     paragraphs = etree.tostring(root, method="text", encoding=str).split(_BREAK)

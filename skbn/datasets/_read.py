@@ -4,34 +4,32 @@ import html
 import os
 import re
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import lru_cache
-from gzip import BadGzipFile
 from itertools import chain, islice
 from lzma import LZMAError
 from numbers import Integral
 from pathlib import Path
 from typing import Any, overload
 from zipfile import BadZipFile
-from zlib import error as ZlibError  # noqa: N812
 
 import pandas as pd
 from sklearn.utils import check_scalar
 
 from skbn.datasets._formats import FROM_API, Row, read_rows
-from skbn.datasets._prose import parse_post
+from skbn.datasets._prose import Post, parse_post
 
 PathLike = str | os.PathLike[str]
 
+_FLAGS = Post._fields[1:]
 _COLUMNS = {
     "id": object,
     "title": str,
     "body": str,
     "tags": object,
-    "has_link": bool,
-    "has_image": bool,
-    "has_code": bool,
+    **dict.fromkeys(_FLAGS, bool),
 }
 # The names that a field goes by, in lower case without punctuation, the most telling first.
 _SPELLINGS = {
@@ -40,6 +38,7 @@ _SPELLINGS = {
     "body": ("body", "questionbody", "bodyhtml"),
     "markdown": ("bodymarkdown",),
     "type": ("posttypeid", "posttype"),
+    **{flag: (flag.replace("_", ""),) for flag in _FLAGS},
 }
 _TAG_COLUMN = re.compile(r"(question)?tags?\d*")
 _TAG = re.compile(r"""[^\s<>|,;\[\]'"]+""")
@@ -49,7 +48,11 @@ _ROWS_WITHOUT_COLUMNS = 10_000
 
 @overload
 def read_questions(
-    path: PathLike, *, tags: PathLike | None = ..., encoding: str | None = ..., chunksize: None = ...
+    path: PathLike,
+    *,
+    tags: PathLike | None = ...,
+    encoding: str | None = ...,
+    chunksize: None = ...,
 ) -> pd.DataFrame: ...
 @overload
 def read_questions(
@@ -109,7 +112,11 @@ def tidy(row: Row) -> list[Any] | None:
     if not is_question or not any(fields.values()):
         return None
     unescape: Callable[[str], str] = html.unescape if FROM_API in row else str
-    if fields.get("body") or "markdown" not in names:
+    if fields.keys() >= set(_FLAGS):  # a frame of ours, saved: its body is prose already
+        post = Post(
+            fields.get("body", ""), *(fields[flag].lower() in ("true", "1") for flag in _FLAGS)
+        )
+    elif fields.get("body") or "markdown" not in names:
         post = parse_post(fields.get("body", ""))
     else:
         post = parse_post(unescape(fields["markdown"]), "markdown")
@@ -157,7 +164,9 @@ def _read_up_to_columns(rows: Iterator[Row]) -> list[Row]:
 def _blaming(path: Path) -> Iterator[None]:
     try:
         yield
-    except (EOFError, BadGzipFile, BadZipFile, LZMAError, ZlibError) as error:
+    except (EOFError, OSError, BadZipFile, LZMAError, zlib.error) as error:
+        if getattr(error, "errno", None):  # the system's own, not a decompressor's
+            raise
         raise ValueError(f"Cannot read {path}: it is damaged or cut short ({error}).") from None
     except ValueError as error:
         raise ValueError(f"Cannot read {path}: {error}.") from None
@@ -211,7 +220,9 @@ def _layout(columns: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
             raise ValueError(f"the columns {matches} could each be the {field}")
         if matches:
             names[field] = matches[0]
-    return names, [column for column, name in zip(columns, plain, strict=True) if _TAG_COLUMN.fullmatch(name)]
+    return names, [
+        column for column, name in zip(columns, plain, strict=True) if _TAG_COLUMN.fullmatch(name)
+    ]
 
 
 def _has_title_and_body(columns: Iterable[str]) -> bool:

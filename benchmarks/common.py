@@ -1,0 +1,95 @@
+"""Inputs, timing and tables for the benchmarks."""
+
+import os
+import time
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skbn import BayesianNetworkMultiLabelClassifier
+from skbn._learning.counts import CountScorer, pack
+from skbn._network import Graph, Network, to_graph, topological_order
+from skbn.datasets import load_question_entities
+
+DATA = Path(os.environ.get("SKBN_DATA", "../shared/data"))
+MULTILABEL_SETS = ("emotions", "yeast", "medical", "enron", "tmc2007")
+
+
+def best_time(work: Callable[[], Any], seconds: float = 0.5) -> float:
+    """Return the fastest of as many runs as fit in the time, and at least one."""
+    times = [0.0]
+    while sum(times) < seconds:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times[1:])
+
+
+def warm_time(work: Callable[[], Any]) -> float:
+    work()
+    return best_time(work)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+
+
+def ratio(value: float) -> str:
+    return f"{value:,.0f}x" if value >= 10 else f"{value:.2f}x"
+
+
+def print_table(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    header = list(header)
+    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+    for row in rows:
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print("| " + " | ".join(cells) + " |", flush=True)
+
+
+@cache
+def questions(n_rows: int) -> np.ndarray:
+    """Return 50 columns of title and body classes: real up to 31,146 rows, and then sampled."""
+    subset = "paper" if n_rows <= 707 else "all"
+    data = np.hstack(load_question_entities(subset, return_X_y=True)).astype(np.uint8)
+    if n_rows <= len(data):
+        return np.random.default_rng(0).permutation(data)[:n_rows]
+    model = BayesianNetworkMultiLabelClassifier().fit(*halves(data))
+    return draw(model._network(), n_rows)
+
+
+def binary_set(name: str) -> np.ndarray:
+    return np.load(DATA / "binary" / f"{name}.npz")["train"]
+
+
+def multilabel_set(name: str) -> list[np.ndarray]:
+    saved = np.load(DATA / "multilabel" / f"{name}.npz")
+    return [saved[part] for part in ("X_train", "Y_train", "X_test", "Y_test")]
+
+
+def halves(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Split columns into features and at most 25 labels."""
+    n_labels = min(data.shape[1] // 2, 25)
+    return data[:, :-n_labels], data[:, -n_labels:]
+
+
+def draw(network: Network, n_rows: int) -> np.ndarray:
+    rng, graph = np.random.default_rng(0), to_graph(network.parents)
+    columns = np.zeros((len(graph), n_rows), np.uint8)
+    for node in topological_order(graph):
+        at = sum((columns[parent].astype(np.int16) << j for j, parent in enumerate(graph[node])), 0)
+        table = network.tables[0, network.offsets[node] :].astype(np.float32)
+        columns[node] = rng.random(n_rows, np.float32) < table[at]
+    return np.ascontiguousarray(columns.T)
+
+
+def score_of(data: np.ndarray, graph: Graph, metric: str = "bic") -> float:
+    scorer = CountScorer(pack([data], data.shape), metric)
+    return sum(scorer(child, parents, False)[0] for child, parents in enumerate(graph))
+
+
+def fitted_graph(data: np.ndarray, **options: Any) -> Graph:
+    model = BayesianNetworkMultiLabelClassifier(pruning=None, random_state=0, **options)
+    return to_graph(model.fit(*halves(data))._parents)

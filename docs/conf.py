@@ -1,0 +1,32 @@
+"""Settings for the manual, which builds and reads without a network."""
+
+import os
+
+import skbn
+
+os.environ["HF_HUB_OFFLINE"] = "1"
+
+project = "skbn"
+release = skbn.__version__
+copyright = "2027, the skbn developers"
+
+extensions = ["myst_parser", "numpydoc", "sphinx.ext.autosummary", "sphinx_gallery.gen_gallery"]
+exclude_patterns = ["_build"]
+templates_path = ["_templates"]
+myst_heading_anchors = 3
+autodoc_typehints = "none"
+numpydoc_show_class_members = False
+sphinx_gallery_conf = {
+    "examples_dirs": "../examples",
+    "gallery_dirs": "gallery",
+    "ignore_pattern": r"(^|/)(?!plot_)[^/]*$",
+    "within_subsection_order": "FileNameSortKey",
+    "download_all_examples": False,
+    "write_computation_times": False,
+}
+
+html_theme = "pydata_sphinx_theme"
+html_title = "skbn"
+html_show_sourcelink = False
+html_theme_options = {"header_links_before_dropdown": 7}
+html_sidebars = {page: [] for page in ("getting_started", "results", "speed", "contributing")}

@@ -1,0 +1,205 @@
+"""Loading models of any shape, and running them."""
+
+import json
+import socket
+
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+from transformers import (
+    AutoModelForTokenClassification,
+    AutoTokenizer,
+    RobertaForMaskedLM,
+    RobertaForSequenceClassification,
+)
+
+from skbn import CodeBERTEntityVectorizer as Vectorizer
+from skbn._tagging import jobs, runner
+from skbn._tagging.loading import load
+from skbn._tagging.source import locate
+from skbn._tagging.words import split_sentences
+from tests.conftest import run_python
+from tests.tiny_models import LABELS, save_roberta
+
+
+@pytest.fixture(scope="module")
+def roberta(tmp_path_factory):
+    return save_roberta(tmp_path_factory.mktemp("models") / "roberta")
+
+
+def edit_config(folder, **changes):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_outputs_match_transformers_run_a_sentence_at_a_time(roberta):
+    texts = ["Java here. use (Java), an int", "sort an array", "<s> MIT </s>"]
+    tokenizer = AutoTokenizer.from_pretrained(
+        roberta, add_prefix_space=True, split_special_tokens=True
+    )
+    model, expected = AutoModelForTokenClassification.from_pretrained(roberta), []
+    for text in texts:
+        logits, states = [], []
+        for sentence in split_sentences(text):
+            inputs = tokenizer(
+                [text[a:b] for a, b in sentence], is_split_into_words=True, return_tensors="pt"
+            )
+            firsts = [inputs.word_ids().index(word) for word in range(len(sentence))]
+            with torch.no_grad():
+                output = model(**inputs, output_hidden_states=True)
+            logits.append(output.logits[0, firsts])
+            states.append(output.hidden_states[-1][0, firsts])
+        chances = torch.cat(logits).softmax(dim=1).numpy()
+        columns = [
+            [i for i, label in enumerate(LABELS) if name in label]
+            for name in ("Data", "Lang", "Lic")
+        ]
+        binary = [np.isin(chances.argmax(axis=1), own).any() for own in columns]
+        highest = [chances[:, own].sum(axis=1).max() for own in columns]
+        expected.append([*binary, *highest, *torch.cat(states).mean(dim=0).numpy()])
+
+    vectorizer = Vectorizer(roberta, output=["binary", "probability", "embedding"])
+    assert_allclose(vectorizer.fit_transform(texts), expected, atol=1e-5)
+    assert Vectorizer(roberta).get_feature_names_out().tolist() == [
+        "DATA_TYPE",
+        "LANGUAGE",
+        "LICENSE",
+    ]
+
+
+def test_a_word_has_the_same_pieces_anywhere_and_control_tokens_are_text(roberta):
+    splitter, _ = load(locate(roberta, None), None)
+    first, later, markup = splitter.windows([["Java"], ["use", "Java"], ["<s>old</s>", "<mask>"]])
+    assert first.ids[1:] == later.ids[2:]
+    assert len(first.ids) == 3
+    assert min(markup.ids[1:-1]) > 4
+
+
+def test_the_window_comes_from_the_model_if_the_tokenizer_has_none(roberta):
+    splitter, _ = load(locate(roberta, None), None)
+    words = ["use", "Java"] * 100 + ["\u00e9" * 200, "here"]
+    windows = splitter.windows([words])
+    assert max(len(window.ids) for window in windows) == 40
+    assert sum(len(window.firsts) for window in windows) == len(words)
+    assert Vectorizer(roberta).transform([" ".join(words)]).shape == (1, 3)
+
+
+def test_half_precision_gives_float32s_labels(roberta, toy, monkeypatch):
+    splitter, exact = load(locate(roberta, None), None)
+    windows = splitter.windows([[word] for word in sorted(set(" ".join(toy["body"]).split()))])
+
+    def labels(reader):
+        return [
+            reading.logits.argmax()
+            for _, reading in sorted(reader.read(windows), key=lambda r: r[0])
+        ]
+
+    assert labels(runner.Runner(exact._model, 1, bfloat16=True)) == labels(exact)
+    monkeypatch.setattr(runner, "BFLOAT16_MARGIN", 0)
+    assert labels(runner.Runner(exact._model, 1, bfloat16=True)) != labels(exact)
+
+
+@pytest.mark.parametrize("memory", [None, "cache"])
+def test_new_weights_in_the_same_folder_get_new_answers(tmp_path, memory):
+    vectorizer = Vectorizer(
+        tmp_path / "model", output="probability", memory=memory and tmp_path / memory
+    )
+    answers = []
+    for seed in (1, 2, 1):
+        save_roberta(tmp_path / "model", seed)
+        answers.append(vectorizer.transform(["use Java"]))
+    assert not np.allclose(answers[0], answers[1])
+    assert_array_equal(answers[0], answers[2])
+
+
+def test_a_worker_with_other_weights_refuses(roberta):
+    with pytest.raises(OSError, match="differ between workers"):
+        jobs._run_job(["text"], str(roberta), None, "another fingerprint", None)
+
+
+@pytest.mark.parametrize("architecture", [RobertaForMaskedLM, RobertaForSequenceClassification])
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_checkpoint_without_a_trained_head_is_refused(tmp_path, architecture, declared):
+    save_roberta(tmp_path, architecture=architecture)
+    if not declared:
+        edit_config(tmp_path, architectures=None)
+    with pytest.raises(OSError, match="no trained token-classification head"):
+        Vectorizer(tmp_path).transform(["use Java"])
+
+
+@pytest.mark.parametrize(
+    "lost", [["config.json"], ["pytorch_model.bin"], ["vocab.json", "merges.txt"]]
+)
+def test_a_folder_with_files_missing_is_refused(tmp_path, lost):
+    save_roberta(tmp_path)
+    for name in lost:
+        (tmp_path / name).unlink()
+    with pytest.raises(OSError, match="Cannot load the model"):
+        Vectorizer(tmp_path).transform(["use Java"])
+
+
+def test_code_that_comes_with_a_model_is_never_run(tmp_path):
+    save_roberta(tmp_path)
+    (tmp_path / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    auto_map = {"AutoConfig": "custom.Config", "AutoModelForTokenClassification": "custom.Model"}
+    edit_config(tmp_path, model_type="custom", auto_map=auto_map)
+    with pytest.raises(OSError, match="Cannot load the model"):
+        Vectorizer(tmp_path).transform(["use Java"])
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"), [("./nowhere", "no such folder"), ("not a name", "alphanumeric")]
+)
+def test_a_wrong_name_is_refused_in_fit(model, cause):
+    with pytest.raises(OSError, match=f'{cause}.*model="compact"'):
+        Vectorizer(model).fit(["use Java"])
+
+
+def test_an_unreachable_hub_names_the_way_out(tmp_path):
+    code = """
+        from skbn import CodeBERTEntityVectorizer
+        try:
+            CodeBERTEntityVectorizer().fit_transform(["use Java"])
+        except OSError as error:
+            print(error)
+    """
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        endpoint = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        message = run_python(
+            code, HF_ENDPOINT=endpoint, HF_HOME=str(tmp_path), HF_HUB_OFFLINE="0", no_proxy="*"
+        )
+    assert message.startswith(
+        "Cannot load the model 'mrm8488/codebert-base-finetuned-stackoverflow-ner'"
+    )
+    assert 'model="compact"' in message
+
+
+def test_a_model_from_the_hubs_cache_is_pinned_to_its_commit(tmp_path, roberta):
+    commit, repository = "a" * 40, tmp_path / "models--someone--tiny"
+    (repository / "snapshots").mkdir(parents=True)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(commit)
+    save_roberta(repository / "snapshots" / commit)
+    code = """
+        from skbn import CodeBERTEntityVectorizer
+        vectorizer = CodeBERTEntityVectorizer("someone/tiny", output="count")
+        counts = vectorizer.transform(["use Java here and sort"])
+        print(vectorizer._source().commit, counts.tolist())
+    """
+    expected = Vectorizer(roberta, output="count").transform(["use Java here and sort"]).tolist()
+    assert run_python(code, HF_HUB_CACHE=str(tmp_path)) == f"{commit} {expected}"
+
+
+def test_an_unusable_device_is_named(roberta, tagged):
+    with pytest.raises(ValueError, match="device='cuda:99' cannot be used"):
+        Vectorizer(roberta, device="cuda:99").transform(["use Java"])
+    assert Vectorizer(roberta, device="cpu").transform(["use Java"]).shape == (1, 3)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_cuda_gives_the_processors_answers(toy, tmp_path):
+    cpu, cuda = (Vectorizer("compact", device=d, memory=tmp_path / d) for d in ("cpu", "cuda"))
+    assert_array_equal(cuda.transform(toy["body"]), cpu.transform(toy["body"]))

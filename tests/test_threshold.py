@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score, precision_score, recall_score
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+
+from skbn import BayesianNetworkMultiLabelClassifier
+from skbn import TunedThresholdMultiLabelClassifier as Tuned
+from skbn.baselines import CatBoostMultiLabelClassifier
+
+
+class Echo(ClassifierMixin, BaseEstimator):
+    """Takes its input for the probabilities."""
+
+    def fit(self, X, y):
+        return self
+
+    def predict_proba(self, X):
+        return X
+
+
+def calibrated(n_samples, seed=0):
+    rng = np.random.default_rng(seed)
+    probabilities = rng.beta([1, 0.5], [3, 4], (n_samples, 2))
+    return probabilities, (rng.random((n_samples, 2)) < probabilities).astype(int)
+
+
+@given(st.integers(0, 1000), st.sampled_from([0.5, 1, 2]))
+def test_no_other_threshold_has_a_better_expected_f_score(seed, beta):
+    X, Y = calibrated(100, seed)
+    X, y = X[:, :1].round(1), Y[:, 0]
+    trust = y.sum() / (y.sum() + 30)
+    positives = trust * y + (1 - trust) * X[:, 0]
+
+    def f_score(threshold):
+        chosen = X[:, 0] > threshold
+        return (1 + beta**2) * positives[chosen].sum() / (beta**2 * positives.sum() + chosen.sum())
+
+    (threshold,) = Tuned(Echo(), beta=beta).fit(X, Y[:, :1]).thresholds_
+    assert_allclose(f_score(threshold), max(map(f_score, np.linspace(0, 1, 101))))
+
+
+def test_a_demanded_precision_holds_on_new_rows_and_no_more():
+    X, Y = calibrated(40_000, seed=1)
+    predicted = Tuned(Echo(), min_precision=0.5).fit(*calibrated(40_000)).predict(X)
+    assert_allclose(precision_score(Y, predicted, average=None), 0.5, atol=0.03)
+    assert (recall_score(Y, predicted, average=None) > recall_score(Y, X > 0.5, average=None)).all()
+
+
+def test_labels_that_are_hopeless_absent_or_lucky_are_never_predicted():
+    X = np.tile(np.linspace(0.01, 0.02, 100)[:, None], 3)
+    Y = np.column_stack([np.arange(100) % 10 == 0, np.zeros(100), np.arange(100) == 99])
+    assert Tuned(Echo(), min_precision=0.8).fit(X, Y).thresholds_.tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        BayesianNetworkMultiLabelClassifier(),
+        CatBoostMultiLabelClassifier(iterations=30),
+        OneVsRestClassifier(LogisticRegression()),
+        RandomForestClassifier(30, min_samples_leaf=5, random_state=0),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_any_estimator_gains_on_new_rows(estimator):
+    tuned, (X, Y) = Tuned(estimator).fit(*calibrated(1000)), calibrated(2000, seed=1)
+    plain = tuned.estimator_.predict_proba(X)
+    assert_array_equal(
+        tuned.predict_proba(X), np.array(plain)[..., 1].T if type(plain) is list else plain
+    )
+    before, after = (
+        f1_score(Y, model.predict(X), average="macro") for model in (tuned.estimator_, tuned)
+    )
+    assert after > before + 0.08
+
+
+def test_out_of_fold_tuning_sees_through_an_overfitted_model():
+    X, Y = calibrated(500)
+    forest = RandomForestClassifier(30, random_state=0)
+    assert (
+        Tuned(forest).fit(X, Y).thresholds_ < Tuned(forest, cv=None).fit(X, Y).thresholds_ - 0.15
+    ).all()
+
+
+def test_raw_text_sparse_labels_and_known_labels(toy):
+    Y = sparse.csr_array(
+        [[tag in tags for tag in ("python", "android", "absent")] for tags in toy["tags"]]
+    )
+    pipe = make_pipeline(CountVectorizer(min_df=5), BayesianNetworkMultiLabelClassifier())
+    tuned = Tuned(pipe).fit(toy["body"].tolist(), Y)
+    assert tuned.predict(["on Android"])[0, 1:].tolist() == [True, False]
+    assert tuned.predict(["on Android"], known_labels=[[np.nan, 0, 1]])[0, 1:].tolist() == [
+        False,
+        True,
+    ]
