@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import Memory
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from skbn import BayesianNetworkMultiLabelClassifier
 from skbn._learning.counts import CountScorer, pack
@@ -16,6 +18,28 @@ from skbn.datasets import load_question_entities
 
 DATA = Path(os.environ.get("SKBN_DATA", "../shared/data"))
 MULTILABEL_SETS = ("emotions", "yeast", "medical", "enron", "tmc2007")
+
+
+class Remembered(ClassifierMixin, BaseEstimator):
+    """Keeps a slow model's fits in ``build/``, for the other rows and tables that use them."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any) -> "Remembered":
+        self.estimator_ = Memory("build/fits", verbose=0).cache(_fit)(clone(self.estimator), X, y)
+        self.classes_ = self.estimator_.classes_
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.estimator_.predict(X)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.estimator_.predict_proba(X)
+
+
+def _fit(estimator: Any, X: Any, y: Any) -> Any:
+    return estimator.fit(X, y)
 
 
 def best_time(work: Callable[[], Any], seconds: float = 0.5) -> float:

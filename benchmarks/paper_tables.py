@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 
-from benchmarks.common import DATA, print_table
+from benchmarks.common import DATA, Remembered, print_table
 from skbn import BayesianNetworkMultiLabelClassifier
 from skbn.baselines import CatBoostMultiLabelClassifier, CopyFeaturesClassifier
 from skbn.datasets import load_question_entities, read_questions
@@ -40,7 +40,7 @@ def as_in_the_paper(**options: Any) -> BayesianNetworkMultiLabelClassifier:
 def models() -> dict[str, Any]:
     methods = ("variable_elimination", "likelihood_weighting", "gibbs", "rejection")
     papers = [
-        CatBoostMultiLabelClassifier(),
+        Remembered(CatBoostMultiLabelClassifier()),
         *(as_in_the_paper(score_metric=metric) for metric in ("bic", "bdeu", "k2")),
         *(as_in_the_paper(search="chow_liu", inference=method) for method in methods),
     ]

@@ -146,13 +146,37 @@ def test_ctrl_c_stops_long_work():
             except KeyboardInterrupt:
                 print("stopped", flush=True)
     """
-    process = start_python(code)
-    for _ in range(4):
-        assert process.stdout.readline() == "started\n"
-        time.sleep(1)
-        process.send_signal(signal.SIGINT)
-        assert process.stdout.readline() == "stopped\n"
-    finish(process)
+    with start_python(code) as process:
+        for _ in range(4):
+            assert process.stdout.readline() == "started\n"
+            time.sleep(1)
+            process.send_signal(signal.SIGINT)
+            assert process.stdout.readline() == "stopped\n"
+        finish(process)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sets a timer signal")
+def test_an_interrupt_at_any_moment_is_a_keyboard_interrupt():
+    code = """
+        import signal
+        import numpy as np
+        from skbn import BayesianNetworkMultiLabelClassifier as Classifier
+        rng = np.random.default_rng(0)
+        X = rng.random((50, 8)) < 0.5
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for method in ("auto", "gibbs", "rejection"):
+            model = Classifier(inference=method, n_draws=20)
+            model.fit(X, X).predict(X[:2])
+            for delay in rng.uniform(0.0002, 0.003, 200):
+                try:
+                    signal.setitimer(signal.ITIMER_REAL, delay)
+                    for _ in range(100):
+                        model.fit(X, X).predict(X[:2])
+                    print("missed")
+                except KeyboardInterrupt:
+                    pass
+    """
+    assert run_python(code) == ""
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory and processor time")
@@ -216,7 +240,7 @@ def test_pickles_name_no_private_part_of_the_package(name):
         for _, argument, _ in pickletools.genops(io.BytesIO(content))
         if type(argument) is str
     }
-    assert {text for text in strings if text.startswith(("skbn", "pandas"))} <= {
+    assert {text for text in strings if text.startswith(("skbn", "pandas."))} <= {
         "skbn",
         "skbn.baselines",
     }

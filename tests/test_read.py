@@ -100,6 +100,7 @@ FORMS = {
     "title row": "My export, spring\n\nsep=;\n" + as_csv(delimiter=";"),
     "bracketed title row": "[draft] questions\n" + as_csv(),
     "empty rows": "\n,,,\n" + as_csv(extra=[[], [""] * 4, [" "] * 6, HEADER]),
+    "total row": as_csv(extra=[["Total", "", "", ""]]),
     "json lines": as_json_lines(),
     "json lines with gaps": "\n" + as_json_lines().replace("\n", "\n \n"),
     "json array": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS], indent=2),
@@ -142,7 +143,7 @@ def test_a_frame_that_was_read_can_be_saved_and_read_again(read, form):
 
 
 def test_markdown_bodies_and_numbered_tags(read):
-    frame = read('PostId,Title,BodyMarkdown,Tag1,Tag,Tag\n7.0,t,"    code\n\n**bold**",a,b\n')
+    frame = read('PostId,Title,BodyMarkdown,Tag2,Tag1,Tag2\n7.0,t,"    code\n\n**bold**",b,a\n')
     assert rows_of(frame) == [[7, "t", "bold", ["a", "b"], False, False, True]]
 
 
@@ -204,6 +205,7 @@ def test_stacksample_finds_its_tags_and_takes_an_encoding(read, tmp_path):
             "a.json",
             "error from the API: too many",
         ),
+        ("# export\n" + as_json_lines(), "a.jsonl", "text stands above the data at line 2"),
         (as_xml()[:-20], "a.xml", "XML is broken or cut short"),
         (gzip.compress(as_csv().encode())[:-20], "a.csv.gz", "damaged or cut short"),
         (as_csv(), "a.csv.gz", "damaged or cut short"),

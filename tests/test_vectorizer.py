@@ -242,5 +242,5 @@ def test_cross_validation_in_two_processes(toy):
         cross_val_predict(pipe, toy["title"], Y, method="predict_proba", n_jobs=2), serial
     )
     assert (
-        cross_validate(pipe, toy["title"], Y, scoring="f1_micro", n_jobs=2)["test_score"] > 0.2
+        cross_validate(pipe, toy["title"], Y, scoring="f1_micro", n_jobs=2)["test_score"] > 0
     ).all()

@@ -12,6 +12,7 @@ from skbn._jit import kernel
 
 _CELLS_A_NODE = 4
 _MOVES_A_NODE = 12_000
+_N_TEMPERATURES = 50
 _CROSSING_COST = 1.0
 _COVERING_COST = 14.0  # an edge that runs behind a third node looks like two edges
 
@@ -68,34 +69,36 @@ def _arrange(
     unit = math.sqrt(cell.prod())
     n_moves = _MOVES_A_NODE * n_nodes * 150 // max(len(edges), 150) // (1 if n_nodes > 10 else 10)
     rng = np.random.default_rng(0)
-    places = _anneal(
-        np.ascontiguousarray(edges), hops, cells / unit, box / unit * 0.58, n_moves, rng
-    )
-    return cells[places]
+    places, xy = np.arange(len(cells)), cells / unit  # past the nodes come the empty cells
+    edges, reach = np.ascontiguousarray(edges), box / unit * 0.58
+    for temperature in np.geomspace(6, 0.1, _N_TEMPERATURES):
+        draws = rng.random((n_moves // _N_TEMPERATURES + 1, 3))
+        _anneal(edges, hops, reach, temperature, draws, xy, places)
+    return cells[places[:n_nodes]]
 
 
 @kernel
 def _anneal(
-    edges: np.ndarray, hops: np.ndarray, cells: np.ndarray, reach: np.ndarray, n_moves: int,
-    rng: np.random.Generator,
-) -> np.ndarray:  # fmt: skip
-    """Swap the contents of cells, ever more choosily, and return each node's cell."""
-    n_nodes = len(hops)
-    places = np.arange(len(cells))  # those past the nodes are the empty cells
-    xy = cells.copy()
-    for move in range(n_moves):
-        temperature = 6.0 * 0.02 ** (move / n_moves)
-        a, b = int(rng.random() * n_nodes), int(rng.random() * len(cells))
+    edges: np.ndarray,
+    hops: np.ndarray,
+    reach: np.ndarray,
+    temperature: float,
+    draws: np.ndarray,
+    xy: np.ndarray,
+    places: np.ndarray,
+) -> None:
+    """Swap the contents of random cells if that costs little enough for the temperature."""
+    for move in range(len(draws)):
+        a, b = int(draws[move, 0] * len(hops)), int(draws[move, 1] * len(xy))
         if math.hypot(xy[a, 0] - xy[b, 0], xy[a, 1] - xy[b, 1]) > 3 + temperature:
             continue
-        change = temperature * math.log(1 - rng.random())
+        change = temperature * math.log(1 - draws[move, 2])
         for sign in (-1, 1):
             change += sign * (_cost(a, xy, edges, hops, reach) + _cost(b, xy, edges, hops, reach))
             if sign < 0 or change > 0:  # the first swap tries the move, and the second undoes it
                 places[a], places[b] = places[b], places[a]
                 for axis in range(2):
                     xy[a, axis], xy[b, axis] = xy[b, axis], xy[a, axis]
-    return places[:n_nodes]
 
 
 @kernel

@@ -25,18 +25,24 @@ class Plan(NamedTuple):
 
 def make_plan(parents: np.ndarray, hidden: np.ndarray, first_late: int = 0) -> Plan:
     """Plan by least fill-in. Nodes before ``first_late`` are eliminated before all the others."""
-    return Plan(*_least_fill_in(parents, np.flatnonzero(hidden), first_late))
+    nodes = np.flatnonzero(hidden)
+    n = len(nodes)
+    plan = Plan(*(np.zeros(shape, np.int64) for shape in [(n, MAX_WIDTH), n, n + 1]))
+    _least_fill_in(parents, nodes, first_late, *plan)
+    return plan
 
 
 @kernel
 def _least_fill_in(
-    parents: np.ndarray, nodes: np.ndarray, first_late: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    parents: np.ndarray,
+    nodes: np.ndarray,
+    first_late: int,
+    scopes: np.ndarray,
+    widths: np.ndarray,
+    starts: np.ndarray,
+) -> None:
     n = len(nodes)
     linked = _moral_graph(parents, nodes)
-    scopes = np.zeros((n, MAX_WIDTH), np.int64)
-    widths = np.zeros(n, np.int64)
-    starts = np.zeros(n + 1, np.int64)
     near = np.zeros(n, np.int64)
     costs = np.zeros(n, np.int64)  # 0: out of date; -1: eliminated
 
@@ -72,7 +78,6 @@ def _least_fill_in(
             costs[near[a]] = 0
             for b in range(degree):
                 linked[near[a], near[b]] = 1
-    return scopes, widths, starts
 
 
 @kernel

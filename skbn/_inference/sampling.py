@@ -1,7 +1,7 @@
 """Gibbs sampling, likelihood weighting and rejection sampling.
 
-Each sampler solves one row. It returns the labels' marginals and the share of the draws asked for
-that they rest on, which is 0 if nothing it drew fits the evidence.
+Each sampler solves one row. It fills in the labels' marginals, and returns the share of the draws
+asked for that they rest on, which is 0 if nothing it drew fits the evidence.
 """
 
 import math
@@ -27,7 +27,7 @@ class _Row(NamedTuple):
     first_label: int
     evidence: np.ndarray
     order: np.ndarray  # the nodes whose family has a hidden member, parents first
-    rng: np.random.Generator
+    rng: np.ndarray  # the state of _uniform
 
 
 def sample(
@@ -39,49 +39,55 @@ def sample(
     order = np.array(topological_order(to_graph(parents)))
     order = order[(hidden[:-1] | hidden[parents].any(axis=1))[order]]
     log_tables = network.log_tables()
-    marginals = np.empty((len(evidence), len(parents) - first_label))
-    shares = np.empty(len(evidence))
+    marginals, shares = np.zeros((len(evidence), len(parents) - first_label)), []
     for i, row in enumerate(evidence):
         own = i if len(tables) > 1 else 0
-        rng = np.random.default_rng([seed, zlib.crc32(row.tobytes())])
-        marginals[i], shares[i] = SAMPLERS[method](
-            _Row(parents, offsets, tables[own], log_tables[own], first_label, row, order, rng),
-            n_draws,
-        )
-    return marginals, shares
+        rng = np.random.SeedSequence([seed, zlib.crc32(row.tobytes())]).generate_state(2, np.uint64)
+        problem = _Row(parents, offsets, tables[own], log_tables[own], first_label, row, order, rng)
+        shares.append(SAMPLERS[method](problem, n_draws, marginals[i]))
+    return marginals, np.array(shares)
 
 
-def _likelihood_weighting(row: _Row, n_draws: int) -> tuple[np.ndarray, float]:
-    ones, weight, _ = _draw_forward(*row, n_draws, n_draws, False)
-    return (ones / weight, 1.0) if weight else (ones, 0.0)
+def _likelihood_weighting(row: _Row, n_draws: int, marginals: np.ndarray) -> float:
+    weight = _draw_forward(*row, n_draws, n_draws, False, marginals)
+    marginals /= weight or 1
+    return float(weight > 0)
 
 
-def _rejection(row: _Row, n_draws: int) -> tuple[np.ndarray, float]:
-    ones, n_kept, tries_left = (
-        np.zeros(len(row.parents) - row.first_label),
-        0,
-        MAX_TRIES_A_DRAW * n_draws,
-    )
+def _rejection(row: _Row, n_draws: int, marginals: np.ndarray) -> float:
+    n_kept, tries_left = 0, MAX_TRIES_A_DRAW * n_draws
     while n_kept < n_draws and tries_left > 0:  # in rounds, so that Ctrl-C is noticed
         n_tries = min(tries_left, (1 << 25) // len(row.parents))
-        more_ones, _, n_more = _draw_forward(*row, n_draws - n_kept, n_tries, True)
-        ones, n_kept, tries_left = ones + more_ones, n_kept + n_more, tries_left - n_tries
-    return ones / max(n_kept, 1), n_kept / n_draws
+        n_kept += int(_draw_forward(*row, n_draws - n_kept, n_tries, True, marginals))
+        tries_left -= n_tries
+    marginals /= n_kept or 1
+    return n_kept / n_draws
 
 
-def _gibbs(row: _Row, n_draws: int) -> tuple[np.ndarray, float]:
+def _gibbs(row: _Row, n_draws: int, marginals: np.ndarray) -> float:
     children, slots = np.nonzero(row.parents >= 0)
     parents = row.parents[children, slots]
     by_parent = np.argsort(parents, kind="stable")
     starts = np.searchsorted(parents[by_parent], np.arange(len(row.parents) + 1))
-    return _run_chain(*row, starts, children[by_parent], 2 << slots[by_parent], n_draws)
+    return _run_chain(*row, starts, children[by_parent], 2 << slots[by_parent], n_draws, marginals)
 
 
-SAMPLERS: dict[str, Callable[[_Row, int], tuple[np.ndarray, float]]] = {
+SAMPLERS: dict[str, Callable[[_Row, int, np.ndarray], float]] = {
     "gibbs": _gibbs,
     "likelihood_weighting": _likelihood_weighting,
     "rejection": _rejection,
 }
+
+
+@kernel
+def _uniform(rng: np.ndarray) -> float:
+    """Draw from [0, 1) with Blackman and Vigna's xoroshiro128+, adding the top 53 bits only."""
+    u = np.uint64
+    a, b = rng[0], rng[1]
+    mixed = a ^ b
+    rng[0] = (a << u(24) | a >> u(40)) ^ mixed ^ mixed << u(16)
+    rng[1] = mixed << u(37) | mixed >> u(27)
+    return np.int64((a >> u(11)) + (b >> u(11)) & u((1 << 53) - 1)) / (1 << 53)
 
 
 @kernel
@@ -92,7 +98,7 @@ def _draw(
     log_table: np.ndarray,
     evidence: np.ndarray,
     order: np.ndarray,
-    rng: np.random.Generator,
+    rng: np.ndarray,
     ceilings: np.ndarray,
     floor: Any,
     state: np.ndarray,
@@ -111,7 +117,7 @@ def _draw(
                 break
             at += state[parents[node, slot]] << slot
         if evidence[node] == HIDDEN:
-            state[node] = rng.random() < table[at]
+            state[node] = _uniform(rng) < table[at]
         else:
             state[node] = evidence[node]
             log_weight += log_table[2 * at + state[node]] - ceilings[node]
@@ -148,22 +154,22 @@ def _draw_forward(
     first_label: int,
     evidence: np.ndarray,
     order: np.ndarray,
-    rng: np.random.Generator,
+    rng: np.ndarray,
     n_wanted: int,
     n_tries: int,
     reject: bool,
-) -> tuple[np.ndarray, float, int]:
-    """Return the weight of draws with each label at 1, the weight of all, and their number.
+    ones: np.ndarray,
+) -> float:
+    """Add the weight of the draws with each label at 1 to ``ones``, and return that of all.
 
     Rejection keeps a draw with probability likelihood / ceiling. That leaves the same distribution
     as drawing the evidence too and waiting for a match, and wastes far fewer draws.
     """
     ceilings = _ceilings(parents, offsets, log_table, evidence)
     state, entries = evidence.astype(np.int64), np.zeros(len(parents), np.int64)
-    ones = np.zeros(len(parents) - first_label)
     total, n_kept, log_unit = 0.0, 0, -np.inf
     for _ in range(n_tries):
-        floor = -rng.standard_exponential() if reject else -np.inf
+        floor = math.log(1 - _uniform(rng)) if reject else -np.inf
         log_weight = _draw(
             parents,
             offsets,
@@ -190,7 +196,7 @@ def _draw_forward(
         n_kept += 1
         if n_kept == n_wanted:
             break
-    return ones, total, n_kept
+    return total
 
 
 @kernel
@@ -202,12 +208,13 @@ def _run_chain(
     first_label: int,
     evidence: np.ndarray,
     order: np.ndarray,
-    rng: np.random.Generator,
+    rng: np.ndarray,
     child_starts: np.ndarray,
     children: np.ndarray,
     child_strides: np.ndarray,
     n_sweeps: int,
-) -> tuple[np.ndarray, float]:
+    marginals: np.ndarray,
+) -> float:
     """Resample each hidden node given its Markov blanket, and average those probabilities.
 
     One node at a time cannot cross between the states of near-equal nodes, so every few sweeps a
@@ -223,7 +230,7 @@ def _run_chain(
     tries_left = 10 * MAX_TRIES_A_DRAW
     while sweep < n_sweeps:
         if not started or sweep % _SWEEPS_A_JUMP == 0:
-            floor = -rng.standard_exponential() if started else -np.inf
+            floor = math.log(1 - _uniform(rng)) if started else -np.inf
             for node in order:
                 if started and evidence[node] != HIDDEN:
                     floor += log_table[entries[node]]
@@ -242,7 +249,7 @@ def _run_chain(
             elif not started:
                 tries_left -= 1
                 if tries_left == 0:
-                    return sums[first_label:], 0.0
+                    return 0.0
                 continue
         for node in order:
             if evidence[node] != HIDDEN:
@@ -256,7 +263,7 @@ def _run_chain(
                 chances[node], stale[node] = 1 / (1 + np.exp(-log_odds)), False
             if sweep >= 0:
                 sums[node] += chances[node]
-            change = int(rng.random() < chances[node]) - state[node]
+            change = int(_uniform(rng) < chances[node]) - state[node]
             if change:
                 state[node] += change
                 entries[node] += change
@@ -270,5 +277,6 @@ def _run_chain(
                         stale[parents[child, slot]] = True
         sweep += 1
     for node in range(first_label, n_nodes):
-        sums[node] = sums[node] / n_sweeps if evidence[node] == HIDDEN else evidence[node]
-    return sums[first_label:], 1.0
+        hidden = evidence[node] == HIDDEN
+        marginals[node - first_label] = sums[node] / n_sweeps if hidden else evidence[node]
+    return 1.0

@@ -63,7 +63,9 @@ def pack(
 
 def count_families(data: PackedData, parents: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Return the weight of each ``(offset + configuration, state)`` in a network's tables."""
-    return _count_families(*data, parents, offsets).reshape(-1, 2)
+    counts = np.empty(2 * offsets[-1])
+    _count_families(*data, parents, offsets, counts)
+    return counts.reshape(-1, 2)
 
 
 class CountScorer:
@@ -77,12 +79,14 @@ class CountScorer:
         self.penalty = {"bic": math.log(max(data.total, 1)) / 2, "aic": 1.0}.get(metric, 0.0)
         n_tabulated = min(int(data.total) + 1, _MAX_TABULATED_COUNT) if data.weights is None else 0
         terms = np.zeros((2 * (MAX_PARENTS + 2) if code == _BDEU else 2, n_tabulated))
+        self._n_columns = len(data.pairs)
         self._fixed = (*data, terms, code, float(equivalent_sample_size), self.penalty)
 
     def __call__(
         self, child: int, parents: tuple[int, ...], grow: bool
     ) -> tuple[float, np.ndarray]:
-        return _score_family(*self._fixed, np.array((child, *parents), np.int32), grow)
+        members, gains = np.array((child, *parents), np.int32), np.zeros(self._n_columns)
+        return _score_family(*self._fixed, members, grow, gains), gains[:-1]
 
 
 def _popcount(word: Any) -> int:
@@ -196,8 +200,8 @@ def _count_families(
     pairs: np.ndarray,
     parents: np.ndarray,
     offsets: np.ndarray,
-) -> np.ndarray:
-    counts = np.zeros(2 * offsets[-1])
+    counts: np.ndarray,
+) -> None:
     members = np.empty(parents.shape[1] + 1, np.int32)
     for node in range(len(parents)):
         members[0], size = node, 1
@@ -208,7 +212,6 @@ def _count_families(
         cells = _count_cells(bits, weights, pairs, members[:size], len(parents))
         for cell in range(len(cells)):
             counts[2 * offsets[node] + cell] = cells[cell, 0]
-    return counts
 
 
 @kernel
@@ -259,11 +262,12 @@ def _score_family(
     penalty: float,
     members: np.ndarray,
     grow: bool,
-) -> tuple[float, np.ndarray]:
+    gains: np.ndarray,
+) -> float:
     """Score ``members[0]`` given the rest, and the gain of adding or dropping each parent."""
     n_nodes, n_parents = len(pairs) - 1, len(members) - 1
     cells = _count_cells(bits, weights, pairs, members, 0 if grow else n_nodes)
-    own, without, gains = np.zeros(1), np.zeros(n_parents), np.zeros(n_nodes + 1)
+    own, without = np.zeros(1), np.zeros(n_parents)
     row, merged, rest = np.zeros((2, 1)), np.zeros((2, n_parents)), np.zeros((2, n_nodes + 1))
     for cell in range(0, len(cells), 2):
         for state in range(2):
@@ -284,4 +288,4 @@ def _score_family(
         gains[node] += -own[0] - own_penalty if grow and node != members[0] else -np.inf
     for j in range(n_parents):
         gains[members[j + 1]] = without[j] - own[0] + own_penalty / 2
-    return own[0] - own_penalty, gains[:n_nodes]
+    return own[0] - own_penalty

@@ -16,6 +16,7 @@ Row = dict[str, Any]
 IsHeader = Callable[[list[str]], bool]
 
 FROM_API = "is_answered"  # a field that only the API's rows have
+_JSON_START = re.compile(r"\{|\[\s*([{\]]|$)")
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
 _ARCHIVES = {
@@ -52,7 +53,7 @@ def read_rows(path: Path, encoding: str | None, is_header: IsHeader) -> Generato
         try:
             if start.startswith("<"):
                 yield from _xml_rows(text)
-            elif re.match(r"\{|\[\s*[{\]]", start):
+            elif _JSON_START.match(start):
                 yield from _json_rows(text)
             else:
                 yield from _csv_rows(text, is_header)
@@ -154,4 +155,7 @@ def _find_header(lines: list[str], is_header: IsHeader) -> tuple[int, str]:
     for place, cells in splits.items():
         if is_header(cells):
             return place
+    for number, line in enumerate(lines):
+        if _JSON_START.match(line) or line.startswith("<?xml"):
+            raise ValueError(f"other text stands above the data at line {number + 1}. Remove it")
     return min(splits, key=lambda place: (place[0], -len(splits[place])), default=(0, ","))

@@ -109,7 +109,7 @@ def tidy(row: Row) -> list[Any] | None:
     names, tag_names = _layout(tuple(row))
     fields = {field: _text(row[name]) for field, name in names.items()}
     is_question = _identifier(fields.get("type", "").lower()) in (None, 1, "question")
-    if not is_question or not any(fields.values()):
+    if not is_question or not any(fields.get(text) for text in ("title", "body", "markdown")):
         return None
     unescape: Callable[[str], str] = html.unescape if FROM_API in row else str
     if fields.keys() >= set(_FLAGS):  # a frame of ours, saved: its body is prose already
@@ -221,7 +221,9 @@ def _layout(columns: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
         if matches:
             names[field] = matches[0]
     return names, [
-        column for column, name in zip(columns, plain, strict=True) if _TAG_COLUMN.fullmatch(name)
+        column
+        for name, column in sorted(zip(plain, columns, strict=True))
+        if _TAG_COLUMN.fullmatch(name)
     ]
 
 
