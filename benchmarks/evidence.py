@@ -1,18 +1,24 @@
 """What tuned thresholds and richer evidence add to the paper's models, on all the questions."""
 
-import sys
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.compose import make_column_transformer
+from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MaxAbsScaler, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
 from benchmarks.common import DATA, Remembered, print_table, ratio
-from skbn import BayesianNetworkMultiLabelClassifier, CodeBERTEntityVectorizer, ConditionalBayesianNetworkClassifier, TunedThresholdMultiLabelClassifier
+from skbn import (
+    BayesianNetworkMultiLabelClassifier,
+    CodeBERTEntityVectorizer,
+    ConditionalBayesianNetworkClassifier,
+    TunedThresholdMultiLabelClassifier,
+)
 from skbn.baselines import CatBoostMultiLabelClassifier, CopyFeaturesClassifier
 from skbn.datasets import load_question_entities, read_questions
 from skbn.metrics import LabelCoveringSplit, compare_models
@@ -20,17 +26,24 @@ from skbn.metrics import LabelCoveringSplit, compare_models
 COLUMNS = ["average_precision", "f1_macro", "f1_weighted", "precision_weighted", "recall_weighted"]
 
 
-def evidence(with_tags: bool = False) -> Any:
-    entities = CodeBERTEntityVectorizer("compact", output=["binary", "probability", "embedding"], verbose=False)
-    parts = [(entities, "title"), (TfidfVectorizer(min_df=3), "title")]
+def evidence(with_tags: bool = False) -> ColumnTransformer:
+    entities = CodeBERTEntityVectorizer(
+        "compact", output=["binary", "probability", "embedding"], verbose=False
+    )
+    tf_idf = partial(TfidfVectorizer, dtype=np.float32)
+    parts = [
+        ("entities", make_pipeline(entities, StandardScaler()), "title"),
+        ("words", tf_idf(ngram_range=(1, 2), min_df=3), "title"),
+        ("letters", tf_idf(analyzer="char_wb", ngram_range=(3, 5), min_df=10), "title"),
+    ]
     if with_tags:
-        parts.append((TfidfVectorizer(analyzer=list, min_df=3), "tags"))
-    return make_column_transformer(*parts, sparse_threshold=1)
+        parts.append(("tags", tf_idf(analyzer=list, min_df=3), "tags"))
+    return ColumnTransformer(parts, transformer_weights={"entities": 0.1})
 
 
-def network(features: Any) -> Any:
-    base = LogisticRegression(C=0.3, max_iter=1000)
-    return Remembered(make_pipeline(features, ConditionalBayesianNetworkClassifier(base, n_jobs=-1)))
+def network(features: ColumnTransformer) -> Remembered:
+    classifier = ConditionalBayesianNetworkClassifier(LogisticRegression(C=0.25))
+    return Remembered(make_pipeline(features, classifier))
 
 
 def tuned(model: Any, **options: Any) -> Any:
@@ -49,9 +62,83 @@ class AtTheRecallOfCopying(ClassifierMixin, BaseEstimator):
         copied = CodeBERTEntityVectorizer("compact").transform(X["title"])
         self.thresholds_ = [
             np.sort(chances[present])[-n_found] if (n_found := copy[present].sum()) else np.inf
-            for chances, copy, present in zip(self.estimator_.predict_proba(X).T, copied.T, y.to_numpy().T == 1, strict=True)
+            for chances, copy, present in zip(
+                self.estimator_.predict_proba(X).T, copied.T, y.to_numpy().T == 1, strict=True
+            )
         ]
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         return self.estimator_.predict_proba(X) >= self.thresholds_
+
+
+def main() -> None:
+    X, Y = load_question_entities(return_X_y=True)
+    questions = (
+        read_questions(DATA / "questions.jsonl.gz").set_index("id").loc[X.index, ["title", "tags"]]
+    )
+    catboost, bic = (
+        Remembered(CatBoostMultiLabelClassifier()),
+        BayesianNetworkMultiLabelClassifier(),
+    )
+    # CatBoost's defaults would take hours a split on these 30,000 columns.
+    cheaper = {"rsm": 0.03, "border_count": 15}
+    wide_catboost = CatBoostMultiLabelClassifier(
+        iterations=400, learning_rate=0.12, catboost_params=cheaper
+    )
+    rows = {
+        "Bits, CatBoost at 0.5 (the paper's baseline)": (catboost, X),
+        "Bits, BIC network at 0.5 (the paper's model)": (bic, X),
+        "Bits, copy the title": (CopyFeaturesClassifier(), X),
+        "Bits, CatBoost, tuned": (tuned(catboost), X),
+        "Bits, BIC network, tuned": (tuned(bic), X),
+        "**Rich, conditional network, tuned (recommended)**": (
+            tuned(network(evidence())),
+            questions,
+        ),
+        "The same, tuned for a precision of 0.8": (
+            tuned(network(evidence()), min_precision=0.8),
+            questions,
+        ),
+        "The same, at the recall of copying": (
+            AtTheRecallOfCopying(network(evidence())),
+            questions,
+        ),
+        "Rich and the question's tags, conditional network, tuned": (
+            tuned(network(evidence(with_tags=True))),
+            questions,
+        ),
+        "Rich, CatBoost, tuned": (
+            tuned(Remembered(make_pipeline(evidence(), wide_catboost))),
+            questions,
+        ),
+    }
+
+    def cells() -> Iterator[list[str]]:
+        baseline = None
+        for name, (model, features) in rows.items():
+            scores = compare_models({name: model}, features, Y, cv=LabelCoveringSplit(5))[
+                "mean"
+            ].iloc[0]
+            baseline = scores if baseline is None else baseline
+            shown = [
+                f"{scores[column]:.3f} ({ratio(scores[column] / baseline[column])})"
+                for column in COLUMNS[:3]
+            ]
+            yield [name, *(cell * ("nan" not in cell) for cell in shown), *scores[COLUMNS[3:]]]
+
+    print_table(
+        [
+            "Evidence and model",
+            "Macro AP",
+            "Macro F1",
+            "Weighted F1",
+            "Weighted precision",
+            "Weighted recall",
+        ],
+        cells(),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -92,8 +92,10 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     >>> model = ConditionalBayesianNetworkClassifier().fit(X, Y)
     >>> sorted(model.edges_.loc[0, ["parent", "child"]])
     ['y_1', 'y_2']
-    >>> model.predict(X[:2], known_labels=[[None, 0, None], [None, 1, None]])[:, 2]
-    array([0, 1])
+    >>> known = [[None, label, None] for label in Y[:, 1]]
+    >>> alone, helped = (model.predict(X, labels)[:, 2] for labels in (None, known))
+    >>> bool((helped != Y[:, 2]).sum() < (alone != Y[:, 2]).sum() / 4)
+    True
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {

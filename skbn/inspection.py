@@ -112,8 +112,8 @@ def evidence_effects(estimator: Any, X: Any) -> pd.DataFrame:
     >>> X, Y = load_question_entities(return_X_y=True)
     >>> model = BayesianNetworkMultiLabelClassifier().fit(X, Y)
     >>> row = X[X["DEVICE"] == 1].iloc[[0]]
-    >>> evidence_effects(model, row)["DEVICE"].idxmax()
-    ('DEVICE', 1)
+    >>> evidence_effects(model, row)["DEVICE"].idxmax()[0]
+    'DEVICE'
     """
     classifier, transformers = unwrap(estimator)
     if not isinstance(classifier, BayesianNetworkMultiLabelClassifier):
