@@ -26,13 +26,15 @@ from skbn.metrics import LabelCoveringSplit, compare_models
 COLUMNS = ["average_precision", "f1_macro", "f1_weighted", "precision_weighted", "recall_weighted"]
 
 
+def tagger() -> CodeBERTEntityVectorizer:
+    outputs = ["binary", "probability", "embedding"]
+    return CodeBERTEntityVectorizer("compact", output=outputs, verbose=False)
+
+
 def evidence(with_tags: bool = False) -> ColumnTransformer:
-    entities = CodeBERTEntityVectorizer(
-        "compact", output=["binary", "probability", "embedding"], verbose=False
-    )
     tf_idf = partial(TfidfVectorizer, dtype=np.float32)
     parts = [
-        ("entities", make_pipeline(entities, StandardScaler()), "title"),
+        ("entities", make_pipeline(tagger(), StandardScaler()), "title"),
         ("words", tf_idf(ngram_range=(1, 2), min_df=3), "title"),
         ("letters", tf_idf(analyzer="char_wb", ngram_range=(3, 5), min_df=10), "title"),
     ]
@@ -81,10 +83,14 @@ def main() -> None:
         Remembered(CatBoostMultiLabelClassifier()),
         BayesianNetworkMultiLabelClassifier(),
     )
-    # CatBoost's defaults would take hours a split on these 30,000 columns.
-    cheaper = {"rsm": 0.03, "border_count": 15}
+    # CatBoost takes seconds a tree on TF-IDF's 32,000 columns, so the two meet on the tagger's.
+    tagged = tagger().transform(questions["title"])
+    cheaper = {"rsm": 0.2, "border_count": 31}
     wide_catboost = CatBoostMultiLabelClassifier(
-        iterations=400, learning_rate=0.12, catboost_params=cheaper
+        iterations=300, learning_rate=0.1, catboost_params=cheaper
+    )
+    conditional = make_pipeline(
+        StandardScaler(), ConditionalBayesianNetworkClassifier(LogisticRegression(C=0.003))
     )
     rows = {
         "Bits, CatBoost at 0.5 (the paper's baseline)": (catboost, X),
@@ -108,10 +114,8 @@ def main() -> None:
             tuned(network(evidence(with_tags=True))),
             questions,
         ),
-        "Rich, CatBoost, tuned": (
-            tuned(Remembered(make_pipeline(evidence(), wide_catboost))),
-            questions,
-        ),
+        "Tagger's outputs, conditional network, tuned": (tuned(conditional), tagged),
+        "Tagger's outputs, CatBoost, tuned": (tuned(Remembered(wide_catboost)), tagged),
     }
 
     def cells() -> Iterator[list[str]]:

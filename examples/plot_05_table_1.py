@@ -31,6 +31,6 @@ table["mean"].iloc[:, :6].round(2)
 # %%
 # The samplers agree with elimination, and every network is near CatBoost.
 columns = ["precision_weighted", "f1_weighted"]
-ax = table["mean"][columns].plot.barh(xerr=table["std"][columns], xlim=(0, 1), figsize=(8, 4))
+ax = table["mean"][columns].plot.barh(xerr=table["std"][columns], xlim=(0, 1.15), figsize=(9, 4))
 ax.invert_yaxis()
 ax.figure.tight_layout()

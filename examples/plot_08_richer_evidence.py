@@ -11,7 +11,7 @@ has its figures on real ones.
 # On real questions with the 25 title bits, each demanded precision is one point of a curve.
 import matplotlib.pyplot as plt
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import PrecisionRecallDisplay, precision_score, recall_score
+from sklearn.metrics import precision_recall_curve, precision_score, recall_score
 from sklearn.model_selection import cross_val_predict, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -61,8 +61,7 @@ left.set(title="Real questions, bits", xlabel="Recall", ylabel="Precision", xlim
 left.legend()
 for name, pipe in pipelines.items():
     chances = cross_val_predict(pipe, questions["title"], toy_labels, cv=3, method="predict_proba")
-    PrecisionRecallDisplay.from_predictions(
-        toy_labels.ravel(), chances.ravel(), name=name, ax=right
-    )
+    precision, recall, _ = precision_recall_curve(toy_labels.ravel(), chances.ravel())
+    right.plot(recall, precision, label=name)
 right.legend(loc="upper right")
-_ = right.set(title="Toy questions", xlabel="Recall", ylabel="", aspect="auto")
+_ = right.set(title="Toy questions", xlabel="Recall")

@@ -12,7 +12,7 @@ from skbn._drawing.canvas import (
     ScaledText,
     draw_arrow,
     draw_node,
-    leave_box,
+    route,
     text_size,
     wrap_name,
 )
@@ -24,7 +24,7 @@ __all__ = ["plot_evidence_effects", "plot_network"]
 
 MAX_DRAWN_NODES = 200
 _MAX_LISTED = 30
-_POSITIVE, _NEGATIVE = "#3d5a80", "#d1495b"
+_POSITIVE, _NEGATIVE = "#4f6d94", "#d1495b"
 _NODE_STYLES: dict[str, dict[str, Any]] = {
     "x": {"rounding": 1, "facecolor": "#e3eef9", "edgecolor": "#5b8cc0", "linewidth": 0.8},
     "y": {"rounding": 8, "facecolor": "#fdebcf", "edgecolor": "#d9922e", "linewidth": 0.8},
@@ -159,18 +159,12 @@ def _draw_graph(ax: Any, nodes: list[str], edges: pd.DataFrame, aspect: float) -
     for node, centre, size, text in zip(nodes, centres, sizes, texts, strict=True):
         draw_node(ax, centre, size, text, **_NODE_STYLES[node[0]])
     for (a, b), correlation in zip(ends, edges["correlation"], strict=True):
-        start, end = (
-            leave_box(centres[a], sizes[a], centres[b]),
-            leave_box(centres[b], sizes[b], centres[a]),
-        )
-        _draw_edge(ax, start, end, correlation)
+        _draw_edge(ax, route(centres, sizes, a, b), correlation)
     return centres.max(axis=0) + box / 2
 
 
-def _draw_edge(ax: Any, start: np.ndarray, end: np.ndarray, correlation: float) -> None:
-    draw_arrow(
-        ax, start, end, 0.3 + 6 * abs(correlation), _NEGATIVE if correlation < 0 else _POSITIVE
-    )
+def _draw_edge(ax: Any, path: np.ndarray, correlation: float) -> None:
+    draw_arrow(ax, path, 0.3 + 6 * abs(correlation), _NEGATIVE if correlation < 0 else _POSITIVE)
 
 
 def _draw_key(
@@ -183,7 +177,7 @@ def _draw_key(
         draw_node(ax, np.array([x + size[0] / 2, y]), size, text, **_NODE_STYLES[kind])
         x += size[0] + 10
     for correlation, text in ((0.5, "correlation +0.5"), (0.1, "+0.1"), (-0.1, "\u22120.1")):
-        _draw_edge(ax, np.array([x + 8, y]), np.array([x + 38, y]), correlation)
+        _draw_edge(ax, np.linspace((x + 8, y), (x + 38, y), 20), correlation)
         ax.add_artist(ScaledText(x + 43, y, text, va="center", color="#555555"))
         x += text_size(text)[0] + 47
     width, y = max(x, corner[0]), y + 16

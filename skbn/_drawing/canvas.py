@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.font_manager import FontProperties
-from matplotlib.patches import FancyArrow, FancyBboxPatch
+from matplotlib.patches import FancyArrow, FancyBboxPatch, Polygon
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 FONT_SIZE = 9  # in data units, which are points in a figure of our own making
 LINE_HEIGHT = 1.25 * FONT_SIZE
 _NAME_WIDTH, _NAME_LINES = 12, 3
+_BENDS = np.outer(np.arange(0, 160, 10), [1, -1]).ravel()  # how far an edge's middle may stray
 
 
 class ScaledText(Text):
@@ -53,19 +54,27 @@ def draw_node(
     )
 
 
-def draw_arrow(ax: Any, start: np.ndarray, end: np.ndarray, width: float, colour: str) -> None:
-    (x, y), (dx, dy) = start, end - start
-    head: dict[str, Any] = {
-        "head_width": 4.5 + 1.3 * width,
-        "head_length": 6 + width,
-        "length_includes_head": True,
-    }
-    ax.add_patch(
-        FancyArrow(x, y, dx, dy, width=width, color=colour, linewidth=0, alpha=0.85, **head)
-    )
+def draw_arrow(ax: Any, path: np.ndarray, width: float, colour: str) -> None:
+    """Draw a ribbon along a path of close points, with a head at its end."""
+    head_length = 6 + width
+    neck = max(int(np.sum(np.linalg.norm(path - path[-1], axis=1) > head_length + 2)) - 1, 0)
+    style: dict[str, Any] = {"color": colour, "linewidth": 0}
+    tangents = np.gradient(path, axis=0)[: neck + 2]
+    sideways = tangents[:, ::-1] * (1, -1) * width / 2 / np.linalg.norm(tangents, axis=1)[:, None]
+    shaft = path[: neck + 2]
+    ax.add_patch(Polygon(np.vstack([shaft + sideways, (shaft - sideways)[::-1]]), **style))
+    (x, y), (dx, dy) = path[neck], path[-1] - path[neck]
+    style |= {"head_width": 4.5 + 1.3 * width, "head_length": head_length}
+    ax.add_patch(FancyArrow(x, y, dx, dy, width=width, length_includes_head=True, **style))
 
 
-def leave_box(centre: np.ndarray, size: np.ndarray, towards: np.ndarray) -> np.ndarray:
-    """Return where the line from a box's centre to a point crosses its border."""
-    direction = towards - centre
-    return centre + direction / np.max(np.abs(direction) / (size / 2 + 1))
+def route(centres: np.ndarray, sizes: np.ndarray, start: int, end: int) -> np.ndarray:
+    """Return a path from one box's border to another's, bent just enough to miss the rest."""
+    a, b = centres[start], centres[end]
+    along = np.linspace(0, 1, int(np.linalg.norm(b - a) / 1.5))[:, None]
+    normal = (b - a)[::-1] * (1, -1) / np.linalg.norm(b - a)
+    paths = a + along * (b - a) + _BENDS[:, None, None] * 4 * along * (1 - along) * normal
+    outside = (np.abs(paths[:, :, None] - centres) - sizes / 2).max(axis=3)
+    hits = (np.delete(outside, [start, end], axis=2) < 4).sum(axis=(1, 2))
+    best = hits.argmin()
+    return paths[best][outside[best][:, [start, end]].min(axis=1) > 0]
