@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -52,26 +51,22 @@ def tuned(model: Any, **options: Any) -> Any:
     return TunedThresholdMultiLabelClassifier(model, cv=None, **options)
 
 
-class AtTheRecallOfCopying(ClassifierMixin, BaseEstimator):
-    """Gives each label the recall that copying the title has on the training rows."""
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    def fit(self, X: Any, y: Any) -> "AtTheRecallOfCopying":
-        self.estimator_ = clone(self.estimator).fit(X, y)
-        self.classes_ = self.estimator_.classes_
-        copied = CodeBERTEntityVectorizer("compact").transform(X["title"])
-        self.thresholds_ = [
-            np.sort(chances[present])[-n_found] if (n_found := copy[present].sum()) else np.inf
-            for chances, copy, present in zip(
-                self.estimator_.predict_proba(X).T, copied.T, y.to_numpy().T == 1, strict=True
+def precision_at_equal_recall(questions: Any, X: Any, Y: Any) -> list[float]:
+    """Read each label's test curve at the recall of copying, and return both weighted precisions."""
+    splits = []
+    for train, test in LabelCoveringSplit(5).split(X, Y):
+        model = network(evidence()).fit(questions.iloc[train], Y.iloc[train])
+        labels, copied = Y.iloc[test].to_numpy() == 1, X.iloc[test].to_numpy() == 1
+        n_found = (labels & copied).sum(axis=0)
+        n_needed = [
+            (chances >= np.sort(chances[present])[-n]).sum() if n else 0
+            for chances, present, n in zip(
+                model.predict_proba(questions.iloc[test]).T, labels.T, n_found, strict=True
             )
         ]
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.estimator_.predict_proba(X) >= self.thresholds_
+        precisions = n_found / np.maximum([n_needed, copied.sum(axis=0)], 1)
+        splits.append(np.average(precisions, axis=1, weights=labels.sum(axis=0)))
+    return np.mean(splits, axis=0).tolist()
 
 
 def main() -> None:
@@ -106,10 +101,6 @@ def main() -> None:
             tuned(network(evidence()), min_precision=0.8),
             questions,
         ),
-        "The same, at the recall of copying": (
-            AtTheRecallOfCopying(network(evidence())),
-            questions,
-        ),
         "Rich and the question's tags, conditional network, tuned": (
             tuned(network(evidence(with_tags=True))),
             questions,
@@ -142,6 +133,8 @@ def main() -> None:
         ],
         cells(),
     )
+    header = ["Recommended, at the recall of copying", "Copy the title"]
+    print_table(header, [precision_at_equal_recall(questions, X, Y)])
 
 
 if __name__ == "__main__":

@@ -235,7 +235,9 @@ def _table_row(estimator: Any, X: Any, y: Any) -> dict[str, float]:
 def _decision_scores(Y: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     # A spare empty label keeps scikit-learn from reading one column as two classes.
     padded = (np.pad(matrix, [(0, 0), (0, 1)]) for matrix in (Y, predicted))
-    *by_label, support = metrics.precision_recall_fscore_support(*padded, zero_division=0)
+    *by_label, support = metrics.precision_recall_fscore_support(
+        *padded, average=None, zero_division=0
+    )
     scores = {}
     for name, values in zip(("precision", "recall", "f1"), by_label, strict=True):
         scores[f"{name}_macro"] = float(values[:-1].mean())
