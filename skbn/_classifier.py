@@ -48,8 +48,8 @@ class BayesianNetworkMultiLabelClassifier(NetworkClassifier):
         keeps the required edges.
     equivalent_sample_size : float, default=5
         The weight of BDeu's prior.
-    n_restarts : int, default=50
-        Restarts of ``search="tabu"``.
+    n_restarts : int, default=None
+        Restarts of ``search="tabu"``. None makes three for each node, up to 500.
     time_limit : float, default=60
         Seconds that ``search="exact"`` may take before it settles for its best graph so far.
     pruning : {"chi2", "conditional_chi2"} or None, default="chi2"
@@ -150,7 +150,7 @@ class BayesianNetworkMultiLabelClassifier(NetworkClassifier):
         max_parents: int = 4,
         expert_knowledge: Any = None,
         equivalent_sample_size: float = 5,
-        n_restarts: int = 50,
+        n_restarts: int | None = None,
         time_limit: float = 60,
         pruning: str | None = "chi2",
         pruning_alpha: float = 0.05,

@@ -39,8 +39,8 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         The most parents a label may have, up to 12.
     expert_knowledge : pgmpy.causal_discovery.ExpertKnowledge, default=None
         Constraints on the edges between the nodes ``y_<label>``.
-    n_restarts : int, default=50
-        Restarts of ``search="tabu"``.
+    n_restarts : int, default=None
+        Restarts of ``search="tabu"``. None makes three for each node, up to 500.
     cv : int or cross-validation splitter, default=3
         The folds for the out-of-fold logits that the graph is learned on. A number means shuffled
         folds, the same in every fit.
@@ -114,7 +114,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         search: str = "hill_climb",
         max_parents: int = 4,
         expert_knowledge: Any = None,
-        n_restarts: int = 50,
+        n_restarts: int | None = None,
         cv: Any = 3,
         inference: str = "auto",
         n_draws: int = 2000,

@@ -34,7 +34,7 @@ class NetworkClassifier(MultiLabelClassifier):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "max_parents": [Interval(Integral, 0, MAX_PARENTS, closed="both")],
-        "n_restarts": [Interval(Integral, 0, None, closed="left")],
+        "n_restarts": [Interval(Integral, 0, None, closed="left"), None],
         "inference": [StrOptions({"auto", queries.EXACT, *SAMPLERS})],
         "n_draws": [Interval(Integral, 1, MAX_DRAWS, closed="both")],
         "threshold": [Interval(Real, 0, 1, closed="both"), "array-like"],
@@ -42,7 +42,7 @@ class NetworkClassifier(MultiLabelClassifier):
         "n_jobs": [Integral, None],
     }
     search: Any
-    n_restarts: int
+    n_restarts: int | None
     expert_knowledge: Any
     inference: str
     n_draws: int

@@ -21,7 +21,6 @@ from skbn._learning.tabu import tabu_search
 from skbn._network import Graph, topological_order
 
 _CLOSED_GAP = 1e-5  # the solver's own tolerances are near this
-_N_RESTARTS = 200
 _SMALLEST_VIOLATION = 1e-3
 
 
@@ -29,7 +28,7 @@ def optimal_graph(problem: Problem, penalty: float, time_limit: float) -> tuple[
     """Return the best graph found in time, and how much more any graph could score."""
     deadline = time.monotonic() + time_limit
     check_size(problem)
-    start = tabu_search(problem, _N_RESTARTS, np.random.default_rng(0), deadline)
+    start = tabu_search(problem, None, np.random.default_rng(0), deadline)
     families = []
     try:
         for child in range(problem.n_nodes):

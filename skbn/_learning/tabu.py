@@ -10,12 +10,15 @@ from skbn._network import Graph
 
 _TENURE = 10  # moves for which a pair of nodes is left alone once its edge has changed
 _PATIENCE = 10  # moves without a new best after which a run ends
+_RESTARTS_A_NODE, _MOST_RESTARTS = 3, 500
 
 
 def tabu_search(
-    problem: Problem, n_restarts: int, rng: np.random.Generator, deadline: float = np.inf
+    problem: Problem, n_restarts: int | None, rng: np.random.Generator, deadline: float = np.inf
 ) -> Graph:
     """Walk on past hill climbing's optimum, then restart from shaken copies of the best graph."""
+    if n_restarts is None:
+        n_restarts = min(_RESTARTS_A_NODE * problem.n_nodes, _MOST_RESTARTS)
     walk = Walk(problem)
     walk.climb()
     best_score, best = _run(walk)
@@ -49,12 +52,18 @@ def _run(walk: Walk) -> tuple[float, Graph]:
 
 
 def _shake(walk: Walk, graph: Graph, rng: np.random.Generator) -> None:
-    """Take the parents from a random node and from its parents, and bar their way back a while."""
+    """Take the parents from a few nodes or many, and climb back with one of them kept a root.
+
+    That turns whole chains of edges round, which single moves do only through a deep valley.
+    """
     _go_to(walk, graph)
-    centre = int(rng.integers(len(graph)))
-    for child in (centre, *graph[centre]):
+    size = max(2, int(len(graph) ** rng.uniform(0.4, 1)))
+    orphans = rng.permutation(len(graph))[:size].tolist()
+    for child in orphans:
         walk.set_parents(child, walk.problem.required[child])
-        walk.taboo_until[child, list(graph[child])] = walk.clock + _TENURE
+    walk.taboo_until[orphans[0]] = walk.clock + 1
+    walk.climb()
+    walk.clock += 1
 
 
 def _go_to(walk: Walk, graph: Graph) -> None:
