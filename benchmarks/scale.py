@@ -23,6 +23,7 @@ from skbn import CodeBERTEntityVectorizer
 from skbn._tagging.cache import process_cache
 from skbn.datasets import read_questions
 
+_ILLEGAL_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FIRST_USE = """
 import time, numpy, sklearn
 start = time.perf_counter()
@@ -96,9 +97,7 @@ def dump_rows() -> Iterator[list[str]]:
         f"Tags={quoteattr('|'.join(tags))} />\n"
         f'<row PostTypeId="2" Body={quoteattr(body)} />\n'.encode()
         for i, title, body, tags in frame[["id", "title", "body", "tags"]].to_numpy()
-        if not re.search(
-            "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", title + body
-        )  # not legal in XML
+        if not _ILLEGAL_IN_XML.search(title + body)
     )
     for size in (100_000_000, 1_000_000_000):
         with tempfile.NamedTemporaryFile() as file:

@@ -17,6 +17,8 @@ from skbn._tagging.cache import process_cache
 from skbn.datasets import load_question_entities, read_questions
 from skbn.metrics import get_scorer
 
+PEER_WINDOW = 510  # tokens; the pipeline drops the rest of a longer text
+
 
 def uncached_time(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
     process_cache.clear()
@@ -39,9 +41,7 @@ def tagging_rows(base: str, questions: Any) -> Iterator[list[str]]:
 
     for column, n_texts in (("body", 60), ("title", 300)):
         sample = questions[column].sample(30 * n_texts, random_state=0).tolist()
-        texts = [
-            text for text in sample[:n_texts] if n_tokens([text]) <= 510
-        ]  # the peer cuts longer ones
+        texts = [text for text in sample[:n_texts] if n_tokens([text]) <= PEER_WINDOW]
         plain = n_tokens(texts) / uncached_time(peer, texts)
         tuned = n_tokens(texts) / uncached_time(peer, sorted(texts, key=len), batch_size=8)
         for name, tag, own, goal in (
@@ -66,9 +66,7 @@ def grid_rows(questions: Any) -> Iterator[list[str]]:
     entities = CodeBERTEntityVectorizer("compact", verbose=False)
     one_pass, matrix = uncached_time(entities.transform, titles), entities.transform(titles)
     for n_jobs in (1, 2):
-        search(
-            entities, titles[:50].str.upper(), n_jobs
-        )  # starts the workers and loads their models
+        search(entities, titles[:50].str.upper(), n_jobs)  # starts the workers, loads their models
         reference = one_pass + uncached_time(search, "passthrough", matrix, n_jobs)
         with tempfile.TemporaryDirectory() as folder:
             step = CodeBERTEntityVectorizer(

@@ -17,13 +17,9 @@ from skbn.datasets import load_question_entities
 from skbn.metrics import get_scorer
 
 X, Y = load_question_entities("paper", return_X_y=True)
-models = {
-    "Bayesian network": BayesianNetworkMultiLabelClassifier().fit(
-        X, Y
-    ),  # compiles before the timing
-    "CatBoost": CatBoostMultiLabelClassifier(iterations=200),
-}
-pipe = Pipeline([("clf", models["Bayesian network"])])
+network = BayesianNetworkMultiLabelClassifier().fit(X, Y)  # compiles before the timing
+models = {"Bayesian network": network, "CatBoost": CatBoostMultiLabelClassifier(iterations=200)}
+pipe = Pipeline([("clf", network)])
 search = GridSearchCV(pipe, {"clf": list(models.values())}, scoring=get_scorer("f1_weighted"), cv=3)
 results = search.fit(X, Y).cv_results_
 

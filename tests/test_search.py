@@ -65,9 +65,8 @@ def test_ancestors_beyond_the_first_word_keep_the_graph_acyclic():
 
 @pytest.mark.parametrize(("seed", "metric"), list(itertools.product(range(4), METRICS)))
 def test_exact_search_matches_enumeration(seed, metric, monkeypatch):
-    monkeypatch.setattr(
-        optimal, "tabu_search", lambda problem, *_: problem.required
-    )  # no head start
+    # Without its head start, the integer program has to find the graph by itself.
+    monkeypatch.setattr(optimal, "tabu_search", lambda problem, *_: problem.required)
     X, Y = random_data(seed, 3, 3)
     model = Classifier(metric, search="exact", max_parents=2 + seed % 2, pruning=None).fit(X, Y)
     assert model.optimality_gap_ == 0

@@ -38,9 +38,7 @@ def expected_failures(estimator):
     }
 
 
-@pytest.mark.filterwarnings(
-    "ignore:invalid value encountered in cast"
-)  # in scikit-learn, for NaN in y
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # scikit-learn, NaN in y
 @parametrize_with_checks(CLASSIFIERS, expected_failed_checks=expected_failures)
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -107,7 +107,6 @@ def _distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     padded = np.zeros((len(rows), -(-rows.shape[1] // 64) * 64), bool)
     padded[:, : rows.shape[1]] = rows
     n_bytes = padded.shape[1] // 8
-    keys = np.packbits(padded).view(
-        np.uint64 if n_bytes == 8 else f"V{n_bytes}"
-    )  # integers sort faster
+    key_type = np.dtype("u8" if n_bytes == 8 else f"V{n_bytes}")  # integers sort faster
+    keys = np.packbits(padded).view(key_type)
     return np.unique(keys, return_index=True, return_inverse=True)[1:]

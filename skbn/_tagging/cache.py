@@ -92,10 +92,7 @@ class DiskCache:
     def _surviving_faults(self) -> Iterator[None]:
         try:
             yield
-        except (
-            sqlite3.Error,
-            UnicodeDecodeError,
-        ) as error:  # SQLite's message may quote the damage
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # a message may quote the damage
             outcome = "Tagging goes on, but new tags may not be kept."
             if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _NOT_DAMAGE:
                 with suppress(OSError):

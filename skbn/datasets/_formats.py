@@ -127,9 +127,8 @@ def _csv_rows(text: IO[str], is_header: IsHeader) -> Iterator[Row]:
     )
     try:
         written: list[str] = next(reader, [])
-        header = [
-            name + " " * written[:i].count(name) for i, name in enumerate(written)
-        ]  # distinct
+        # Trailing spaces keep repeated names apart.
+        header = [name + " " * written[:i].count(name) for i, name in enumerate(written)]
         yield dict.fromkeys(header, "")  # tells the columns even if no row follows
         for cells in reader:
             if not "".join(cells).strip() or cells == written:
