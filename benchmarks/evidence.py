@@ -52,7 +52,7 @@ def tuned(model: Any, **options: Any) -> Any:
 
 
 def precision_at_equal_recall(questions: Any, X: Any, Y: Any) -> list[float]:
-    """Read each label's test curve at the recall of copying, and return both weighted precisions."""
+    """Read each label's test curve at the recall of copying. Returns both weighted precisions."""
     splits = []
     for train, test in LabelCoveringSplit(5).split(X, Y):
         model = network(evidence()).fit(questions.iloc[train], Y.iloc[train])

@@ -55,9 +55,8 @@ table = compare_models(models, X, Y, cv=LabelCoveringSplit(1))["mean"]
 columns = ["precision_weighted", "recall_weighted", "f1_weighted", "f1_macro", "average_precision"]
 print(table[columns].round(3).to_string())
 
+probabilities = network.fit(X, Y).predict_proba(entities.transform(TITLES))
 print("\nThe classes most likely in the body:")
-for title, chances in zip(
-    TITLES, network.fit(X, Y).predict_proba(entities.transform(TITLES)), strict=True
-):
+for title, chances in zip(TITLES, probabilities, strict=True):
     likeliest = sorted(zip(chances, Y.columns, strict=True), reverse=True)[:4]
     print(f"\n{title}\n  " + ", ".join(f"{name} {chance:.2f}" for chance, name in likeliest))

@@ -90,7 +90,7 @@ def test_each_search_beats_the_one_before_on_the_papers_problem(paper):
         Classifier(search=search, max_parents=2, random_state=0).fit(*paper).structure_score_
         for search in SEARCHES[:3]
     )
-    assert climbed < tabu <= exact + 1e-9
+    assert climbed < (climbed + 2 * exact) / 3 < tabu <= exact + 1e-9
 
 
 def test_exact_search_out_of_time_keeps_a_good_graph_and_a_true_bound():
