@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from benchmarks.common import DATA, duration, print_table, ratio
 from skbn import BayesianNetworkMultiLabelClassifier, CodeBERTEntityVectorizer
 from skbn._tagging.cache import process_cache
+from skbn._tagging.products import has_bfloat16
 from skbn.datasets import load_question_entities, read_questions
 from skbn.metrics import get_scorer
 
@@ -34,7 +35,7 @@ def tagging_rows(base: str, questions: Any) -> Iterator[list[str]]:
     )
     for tag in (peer, ours, compact):
         tag(["Load the model and warm it up."])
-    target = "4x" if torch.cpu.get_capabilities().get("avx512_bf16") else "1.5x"
+    target = "4x" if has_bfloat16(torch.device("cpu")) else "1.5x"
 
     def n_tokens(texts: list[str]) -> int:
         return sum(map(len, peer.tokenizer(texts, add_special_tokens=False)["input_ids"]))

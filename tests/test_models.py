@@ -17,6 +17,7 @@ from transformers import (
 from skbn import CodeBERTEntityVectorizer as Vectorizer
 from skbn._tagging import jobs, runner
 from skbn._tagging.loading import load
+from skbn._tagging.products import has_bfloat16
 from skbn._tagging.source import locate
 from skbn._tagging.words import split_sentences
 from tests.conftest import run_python
@@ -85,19 +86,32 @@ def test_the_window_comes_from_the_model_if_the_tokenizer_has_none(roberta):
     assert Vectorizer(roberta).transform([" ".join(words)]).shape == (1, 3)
 
 
+@pytest.mark.skipif(not has_bfloat16(torch.device("cpu")), reason="needs a processor with bfloat16")
 def test_half_precision_gives_float32s_labels(roberta, toy, monkeypatch):
     splitter, exact = load(locate(roberta, None), None)
+    model = AutoModelForTokenClassification.from_pretrained(roberta)
     windows = splitter.windows([[word] for word in sorted(set(" ".join(toy["body"]).split()))])
 
     def labels(reader):
-        return [
-            reading.logits.argmax()
-            for _, reading in sorted(reader.read(windows), key=lambda r: r[0])
-        ]
+        return {i: reading.logits.argmax() for i, reading in reader.read(windows)}
 
-    assert labels(runner.Runner(exact._model, 1, bfloat16=True)) == labels(exact)
+    monkeypatch.setattr(runner, "_NARROWEST_FOR_BFLOAT16", 0)
+    assert labels(runner.Runner(model, 1)) == labels(exact)
     monkeypatch.setattr(runner, "BFLOAT16_MARGIN", 0)
-    assert labels(runner.Runner(exact._model, 1, bfloat16=True)) != labels(exact)
+    assert labels(runner.Runner(model, 1)) != labels(exact)
+
+
+def test_onednn_and_a_callers_autocast_leave_the_logits_as_they_are(toy, monkeypatch):
+    source = locate("compact", None)
+    splitter, fast = load(source, "cpu")
+    monkeypatch.setattr(runner, "has_onednn", lambda device: False)
+    model = AutoModelForTokenClassification.from_pretrained(source.location, dtype=torch.float32)
+    windows = splitter.windows([title.split() for title in toy["title"]])
+    expected = dict(runner.Runner(model, 0).read(windows))
+    with torch.autocast("cpu"):
+        found = dict(fast.read(windows))
+    for i in range(len(windows)):
+        assert_allclose(found[i].logits, expected[i].logits, atol=1e-4)
 
 
 @pytest.mark.parametrize("memory", [None, "cache"])

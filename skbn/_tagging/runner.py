@@ -1,19 +1,19 @@
 """Run a model over windows, in batches of like length."""
 
 from collections.abc import Iterator
-from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from skbn._tagging.pieces import Window
+from skbn._tagging.products import has_bfloat16, has_onednn, on_onednn
 
 # A word whose two best labels have logits this close is decided again, more carefully.
 BFLOAT16_MARGIN = 0.3
 BATCH_MARGIN = 1e-3
 _NARROWEST_FOR_BFLOAT16 = 512  # narrower models spend too little of their time on products
-_PIECES_A_BATCH = {"cpu": 1024}
+_PIECES_A_BATCH = {"cpu": 640}
 _PIECES_ON_ACCELERATORS = 16_384
 
 
@@ -25,19 +25,14 @@ class Reading(NamedTuple):
 class Runner:
     """Gives each word the label that the model gives it in float32, in a batch of its own."""
 
-    def __init__(self, model: Any, pad_id: int, bfloat16: bool | None = None) -> None:
-        self._model, self._pad_id = model, pad_id
+    def __init__(self, model: Any, pad_id: int) -> None:
+        self._device, self._pad_id = model.device, pad_id
         self.width: int = model.config.hidden_size
-        if bfloat16 is None:
-            cpu = torch.cpu.get_capabilities()
-            native = cpu.get("avx512_bf16", False) or cpu.get("amx_bf16", False)
-            bfloat16 = (
-                native and model.device.type == "cpu" and self.width >= _NARROWEST_FOR_BFLOAT16
-            )
         budget = _PIECES_A_BATCH.get(model.device.type, _PIECES_ON_ACCELERATORS)
-        self._stages = [(model, budget, BATCH_MARGIN), (model, 1, 0.0)]
-        if bfloat16:
-            self._stages.insert(0, (_with_bfloat16_products(model), budget, BFLOAT16_MARGIN))
+        exact = on_onednn(model, torch.float32) if has_onednn(model.device) else model
+        self._stages = [(exact, budget, BATCH_MARGIN), (exact, 1, 0.0)]
+        if has_bfloat16(model.device) and self.width >= _NARROWEST_FOR_BFLOAT16:
+            self._stages.insert(0, (on_onednn(model, torch.bfloat16), budget, BFLOAT16_MARGIN))
 
     def read(self, windows: list[Window]) -> Iterator[tuple[int, Reading]]:
         """Yield each window's index and reading, in no set order."""
@@ -66,25 +61,15 @@ class Runner:
             np.repeat(np.arange(len(windows)), sizes),
             np.concatenate([w.firsts for w in windows]),
         )
-        half = model is not self._model
-        with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=half):
+        with torch.inference_mode(), torch.autocast(self._device.type, enabled=False):
             output = model(
-                input_ids=torch.from_numpy(ids).to(model.device),
-                attention_mask=torch.from_numpy(mask).to(model.device),
+                input_ids=torch.from_numpy(ids).to(self._device),
+                attention_mask=torch.from_numpy(mask).to(self._device),
                 output_hidden_states=True,
             )
-            logits, states = output.logits[firsts].float(), output.hidden_states[-1][firsts].float()
+            logits, states = output.logits[firsts], output.hidden_states[-1][firsts]
             best = logits.topk(2).values.cpu().numpy()
         stops = np.cumsum(sizes)
         leads = np.minimum.reduceat(best[:, 0] - best[:, 1], stops - sizes)
         parts = (np.split(part.cpu().numpy(), stops[:-1]) for part in (logits, states))
         return list(zip(map(Reading, *parts), leads.tolist(), strict=True))
-
-
-def _with_bfloat16_products(model: Any) -> Any:
-    """Copy a model with its linear layers in bfloat16; sums and norms stay in float32."""
-    copy = deepcopy(model)
-    for module in copy.modules():
-        if isinstance(module, torch.nn.Linear):
-            module.to(torch.bfloat16)
-    return copy

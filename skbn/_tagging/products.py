@@ -1,0 +1,44 @@
+"""Run a model's matrix products on oneDNN, with the weights laid out for it once.
+
+On x86 torch sends float32 products to MKL, which runs at half the speed on AMD processors. These
+are the operators that ``torch.compile`` would pick, without its need for a C++ compiler.
+"""
+
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import torch
+
+_USUAL_ROWS = 256  # a hint for the layout; any number of rows works
+
+
+def has_onednn(device: torch.device) -> bool:
+    on_x86 = device.type == "cpu" and torch.cpu.get_capabilities()["architecture"] == "x86_64"
+    return on_x86 and torch.backends.mkldnn.is_available()
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    cpu = torch.cpu.get_capabilities()
+    return has_onednn(device) and bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16"))
+
+
+def on_onednn(model: Any, dtype: torch.dtype) -> Any:
+    """Return a twin of a model that multiplies in ``dtype``. All else stays in float32."""
+    twin = deepcopy(model, {id(weight): weight for weight in model.parameters()})
+    for layer in twin.modules():
+        if type(layer) is torch.nn.Linear:
+            # Rounding the logits themselves would double their error.
+            own = torch.float32 if layer.out_features == model.config.num_labels else dtype
+            weight = layer.weight.detach().to(own)
+            bias = None if layer.bias is None else layer.bias.detach().to(own)
+            packed = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
+            layer.forward = partial(_multiply, packed, bias)
+    return twin
+
+
+def _multiply(weight: torch.Tensor, bias: torch.Tensor | None, rows: torch.Tensor) -> torch.Tensor:
+    product = torch.ops.mkldnn._linear_pointwise(
+        rows.to(weight.dtype), weight, bias, "none", [], ""
+    )
+    return product.float()
