@@ -223,8 +223,10 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
         """Return these fields of each text's record, holding on to no more than that."""
         cache = process_cache if self.memory is None else DiskCache(self.memory)
         n_classes = len(read_classes(source.labels).names)
-        found = {
-            text: [records.field(record, name, n_classes) for name in names]
-            for text, record in tag(texts, source, cache, self.device, self.n_jobs, self.verbose)
-        }
-        return [[found[text][i] for text in texts] for i in range(len(names))]
+        # A list or tuple for each text would set off the garbage collector, slow beside torch.
+        found: dict[str, dict[str, bytes]] = {name: {} for name in names}
+        for batch in tag(texts, source, cache, self.device, self.n_jobs, self.verbose):
+            for name, own in found.items():
+                parts = map(records.field(name, n_classes), batch.values())
+                own.update(zip(batch, parts, strict=True))
+        return [[found[name][text] for text in texts] for name in names]

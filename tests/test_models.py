@@ -95,7 +95,7 @@ def test_half_precision_gives_float32s_labels(roberta, toy, monkeypatch):
     def labels(reader):
         return {i: reading.logits.argmax() for i, reading in reader.read(windows)}
 
-    monkeypatch.setattr(runner, "_NARROWEST_FOR_BFLOAT16", 0)
+    monkeypatch.setattr(runner, "_WIDE", 0)
     assert labels(runner.Runner(model, 1)) == labels(exact)
     monkeypatch.setattr(runner, "BFLOAT16_MARGIN", 0)
     assert labels(runner.Runner(model, 1)) != labels(exact)

@@ -1,6 +1,5 @@
 """Keep records, so that no text is tagged twice."""
 
-import hashlib
 import os
 import sqlite3
 import threading
@@ -8,6 +7,7 @@ import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
 
 from cachetools import LRUCache
@@ -28,8 +28,10 @@ _NOT_DAMAGE = {
 }
 
 
-def key_of(fingerprint: str, text: str) -> bytes:
-    return hashlib.sha256(f"{RULES_VERSION}\0{fingerprint}\0{text}".encode()).digest()[:16]
+def by_key(fingerprint: str, texts: list[str]) -> dict[bytes, str]:
+    """Return each distinct text under the key that its record has for this model."""
+    prefix = f"{RULES_VERSION}\0{fingerprint}\0"
+    return {sha256((prefix + text).encode()).digest()[:16]: text for text in texts}
 
 
 class ProcessCache:

@@ -8,12 +8,14 @@ from joblib import Parallel, delayed, effective_n_jobs
 from tqdm.auto import tqdm
 
 from skbn._tagging.annotate import annotate
-from skbn._tagging.cache import DiskCache, ProcessCache, key_of
-from skbn._tagging.source import Source, locate
+from skbn._tagging.cache import DiskCache, ProcessCache, by_key
+from skbn._tagging.source import COMPACT, Source, locate
 from skbn._tagging.texts import warn_if_html
 
 CHARACTERS_A_JOB = 100_000  # enough to sort into even batches, and little to lose to Ctrl-C
+_COMPACT_FACTOR = 4  # the compact tagger does such a job in a second
 _CHARACTERS_A_TEXT = 20  # what an empty text costs
+_TEXTS_A_LOOKUP = 10_000
 _QUIET_SECONDS = 3
 
 
@@ -24,21 +26,26 @@ def tag(
     device: str | None,
     n_jobs: int | None,
     verbose: bool,
-) -> Iterator[tuple[str, bytes]]:
-    """Yield each distinct text with its record, in no set order."""
-    pending = {key_of(source.fingerprint, text): text for text in dict.fromkeys(texts)}
+) -> Iterator[dict[str, bytes]]:
+    """Yield the records of the distinct texts, some at a time and in no set order."""
+    pending = by_key(source.fingerprint, texts)
 
-    def finish(records: dict[bytes, bytes]) -> list[tuple[str, bytes]]:
-        return [(pending.pop(key), record) for key, record in records.items()]
+    def finish(records: dict[bytes, bytes]) -> dict[str, bytes]:
+        return {pending.pop(key): record for key, record in records.items()}
 
-    for keys in _split(pending, 100 * CHARACTERS_A_JOB):
-        yield from finish(cache.get(keys))
+    keys = list(pending)
+    for start in range(0, len(keys), _TEXTS_A_LOOKUP):
+        yield finish(cache.get(keys[start : start + _TEXTS_A_LOOKUP]))
     if not pending:
         return
     warn_if_html(list(pending.values()))
-    jobs = _split(pending, CHARACTERS_A_JOB)
     if isinstance(cache, DiskCache):  # processes that share it then seldom tag the same texts
+        jobs = _split(pending, CHARACTERS_A_JOB)
         random.Random().shuffle(jobs)
+    else:
+        jobs = _split(
+            pending, CHARACTERS_A_JOB * (_COMPACT_FACTOR if source.name == COMPACT else 1)
+        )
     queue, n_workers = deque(jobs), effective_n_jobs(n_jobs)
     progress = tqdm(
         desc="Tagging", total=len(pending), unit=" texts", delay=_QUIET_SECONDS, disable=not verbose
@@ -49,7 +56,7 @@ def tag(
                 queue.popleft() for _ in range(min(2 * n_workers - (n_workers == 1), len(queue)))
             ]
             n_texts = sum(map(len, wave))
-            yield from finish(cache.get(key for keys in wave for key in keys))
+            yield finish(cache.get(key for keys in wave for key in keys))
             wave = [left for keys in wave if (left := [key for key in keys if key in pending])]
             identity = source.name, source.commit, source.fingerprint
             results = parallel(
@@ -59,7 +66,7 @@ def tag(
             for keys, records in zip(wave, results, strict=True):
                 fresh = dict(zip(keys, records, strict=True))
                 cache.put(fresh)
-                yield from finish(fresh)
+                yield finish(fresh)
             progress.update(n_texts)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 
 class Window(NamedTuple):
-    ids: list[int]  # with the model's special tokens round them
-    firsts: list[int]  # where each word's first piece stands
+    ids: tuple[int, ...]  # with the model's special tokens round them
+    firsts: tuple[int, ...]  # where each word's first piece stands
 
 
 class Splitter:
@@ -34,19 +34,19 @@ class Splitter:
             ids, firsts = list(self._opening), list[int]()
             for word in sentence:
                 if firsts and len(ids) + len(pieces[word]) > self._room:
-                    windows.append(Window(ids + self._closing, firsts))
+                    windows.append(Window((*ids, *self._closing), tuple(firsts)))
                     ids, firsts = list(self._opening), []
                 firsts.append(len(ids))
                 ids += pieces[word]
-            windows.append(Window(ids + self._closing, firsts))
+            windows.append(Window((*ids, *self._closing), tuple(firsts)))
         return windows
 
-    def _pieces(self, words: list[str]) -> dict[str, list[int]]:
+    def _pieces(self, words: list[str]) -> dict[str, tuple[int, ...]]:
         encoding = self._backend.encode(words, is_pretokenized=True, add_special_tokens=False)
-        ids, longest = encoding.ids, self._room - len(self._opening)
+        ids, longest = tuple(encoding.ids), self._room - len(self._opening)
         bounds = np.searchsorted(encoding.word_ids, np.arange(len(words) + 1)).tolist()
         # Only a word's first piece is read, so one that overflows a window needs no more.
         return {
-            word: ids[start:stop][:longest] or [self._unknown]
+            word: ids[start:stop][:longest] or (self._unknown,)
             for word, start, stop in zip(words, bounds, bounds[1:], strict=False)
         }

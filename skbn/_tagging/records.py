@@ -4,6 +4,9 @@ A record is little-endian: the number of spans (int32), each class's count (int3
 highest word probability (float32), the spans (``SPAN``), and the embedding (float32).
 """
 
+from collections.abc import Callable
+from operator import itemgetter
+
 import numpy as np
 
 SPAN = np.dtype([("start", "<i4"), ("end", "<i4"), ("class", "<i4"), ("probability", "<f4")])
@@ -22,12 +25,17 @@ def encode(spans: np.ndarray, probabilities: np.ndarray, embedding: np.ndarray) 
     )
 
 
-def field(record: bytes, name: str, n_classes: int) -> bytes:
-    """Cut out ``"count"``, ``"probability"``, ``"spans"`` or ``"embedding"``."""
+def field(name: str, n_classes: int) -> Callable[[bytes], bytes]:
+    """Return what cuts ``"count"``, ``"probability"``, ``"spans"`` or ``"embedding"`` out."""
     middle, spans = 4 + 4 * n_classes, 4 + 8 * n_classes
-    if name == "count":
-        return record[4:middle]
-    if name == "probability":
-        return record[middle:spans]
-    embedding = spans + SPAN.itemsize * int.from_bytes(record[:4], "little")
-    return record[spans:embedding] if name == "spans" else record[embedding:]
+
+    def embedding(record: bytes) -> int:
+        return spans + SPAN.itemsize * int.from_bytes(record[:4], "little")
+
+    cutters: dict[str, Callable[[bytes], bytes]] = {
+        "count": itemgetter(slice(4, middle)),
+        "probability": itemgetter(slice(middle, spans)),
+        "spans": lambda record: record[spans : embedding(record)],
+        "embedding": lambda record: record[embedding(record) :],
+    }
+    return cutters[name]

@@ -12,9 +12,8 @@ from skbn._tagging.products import has_bfloat16, has_onednn, on_onednn
 # A word whose two best labels have logits this close is decided again, more carefully.
 BFLOAT16_MARGIN = 0.3
 BATCH_MARGIN = 1e-3
-_NARROWEST_FOR_BFLOAT16 = 512  # narrower models spend too little of their time on products
-_PIECES_A_BATCH = {"cpu": 640}
-_PIECES_ON_ACCELERATORS = 16_384
+_WIDE = 512  # narrower models spend too little of their time on products to gain from bfloat16
+_PIECES_A_BATCH = {"wide": 640, "narrow": 1536, "accelerated": 16_384}
 
 
 class Reading(NamedTuple):
@@ -28,10 +27,11 @@ class Runner:
     def __init__(self, model: Any, pad_id: int) -> None:
         self._device, self._pad_id = model.device, pad_id
         self.width: int = model.config.hidden_size
-        budget = _PIECES_A_BATCH.get(model.device.type, _PIECES_ON_ACCELERATORS)
+        kind = "wide" if self.width >= _WIDE else "narrow"
+        budget = _PIECES_A_BATCH[kind if model.device.type == "cpu" else "accelerated"]
         exact = on_onednn(model, torch.float32) if has_onednn(model.device) else model
         self._stages = [(exact, budget, BATCH_MARGIN), (exact, 1, 0.0)]
-        if has_bfloat16(model.device) and self.width >= _NARROWEST_FOR_BFLOAT16:
+        if kind == "wide" and has_bfloat16(model.device):
             self._stages.insert(0, (on_onednn(model, torch.bfloat16), budget, BFLOAT16_MARGIN))
 
     def read(self, windows: list[Window]) -> Iterator[tuple[int, Reading]]:
