@@ -219,11 +219,17 @@ class NetworkClassifier(MultiLabelClassifier):
         n_threads = 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
         blocks = list(row_blocks(X.shape[0], self._row_size(), at_least=n_threads))
         if n_threads == 1:
-            answers = list(map(answer, blocks))
+            answers = map(answer, blocks)
         else:
-            answers = Parallel(n_threads, require="sharedmem")(map(delayed(answer), blocks))
-        _warn_of_weak_answers(np.concatenate([part.support for part in answers]))
-        return np.concatenate([part.values for part in answers])
+            parallel = Parallel(n_threads, require="sharedmem", return_as="generator")
+            answers = parallel(map(delayed(answer), blocks))
+        support = np.empty(X.shape[0])
+        for rows, part in zip(blocks, answers, strict=True):
+            if rows.start == 0:  # only the query knows the shape of its answers
+                values = np.empty((X.shape[0], *part.values.shape[1:]))
+            values[rows], support[rows] = part
+        _warn_of_weak_answers(support)
+        return values
 
     def _predicts_with_nan(self) -> bool:
         return True

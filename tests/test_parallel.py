@@ -27,7 +27,7 @@ pytestmark = pytest.mark.filterwarnings(
 def serial(toy, monkeypatch):
     counts = CodeBERTEntityVectorizer("compact", output="count").transform(toy["body"])
     process_cache.clear()
-    monkeypatch.setattr(jobs, "CHARACTERS_A_JOB", 1500)
+    monkeypatch.setattr(jobs, "CHARACTERS_A_JOB", 400)
     return counts
 
 
