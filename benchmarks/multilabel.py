@@ -64,6 +64,7 @@ def main_rows() -> Iterator[list[Any]]:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "lbfgs failed to converge")  # emotions is not scaled
     warnings.filterwarnings("ignore", "Label not .* is present in all")
     header = ["Set", "Micro F1: ours / one-vs-rest / chain", "Joint log loss: ours / one-vs-rest"]
     header += [

@@ -5,7 +5,9 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
+from unittest.mock import patch
 
+import numpy as np
 import torch
 import transformers
 from sklearn.model_selection import GridSearchCV
@@ -13,11 +15,15 @@ from sklearn.pipeline import Pipeline
 
 from benchmarks.common import DATA, duration, print_table, ratio
 from skbn import BayesianNetworkMultiLabelClassifier, CodeBERTEntityVectorizer
+from skbn._tagging import loading, runner
 from skbn._tagging.cache import process_cache
 from skbn._tagging.products import has_bfloat16
+from skbn._tagging.source import locate
+from skbn._tagging.words import split_sentences
 from skbn.datasets import load_question_entities, read_questions
 from skbn.metrics import get_scorer
 
+HAS_BFLOAT16 = has_bfloat16(torch.device("cpu"))
 PEER_WINDOW = 510  # tokens; the pipeline drops the rest of a longer text
 
 
@@ -28,30 +34,49 @@ def uncached_time(work: Callable[..., Any], *arguments: Any, **options: Any) -> 
     return time.perf_counter() - start
 
 
+def tagger(model: str, bfloat16: bool = True) -> Callable[..., Any]:
+    """Return a ``transform`` whose model is loaded and warm."""
+    loading._load.cache_clear()
+    transform = CodeBERTEntityVectorizer(model, device="cpu", verbose=False).transform
+    with patch.object(runner, "has_bfloat16", return_value=bfloat16 and HAS_BFLOAT16):
+        uncached_time(transform, ["Load the model and warm it up."])
+    return transform
+
+
 def tagging_rows(base: str, questions: Any) -> Iterator[list[str]]:
     peer = transformers.pipeline("token-classification", base, aggregation_strategy="first")
-    ours, compact = (
-        CodeBERTEntityVectorizer(model, verbose=False).transform for model in (base, "compact")
-    )
-    for tag in (peer, ours, compact):
-        tag(["Load the model and warm it up."])
-    target = "4x" if has_bfloat16(torch.device("cpu")) else "1.5x"
+    peer(["Warm it up."])
 
     def n_tokens(texts: list[str]) -> int:
         return sum(map(len, peer.tokenizer(texts, add_special_tokens=False)["input_ids"]))
 
-    for column, n_texts in (("body", 60), ("title", 300)):
+    for column, n_texts in (("body", 120), ("title", 600)):
         sample = questions[column].sample(30 * n_texts, random_state=0).tolist()
         texts = [text for text in sample[:n_texts] if n_tokens([text]) <= PEER_WINDOW]
         plain = n_tokens(texts) / uncached_time(peer, texts)
         tuned = n_tokens(texts) / uncached_time(peer, sorted(texts, key=len), batch_size=8)
-        for name, tag, own, goal in (
-            ("base-size", ours, texts, target),
-            ("compact", compact, sample, "60x"),
-        ):
-            rate = n_tokens(own) / uncached_time(tag, own)
+        cases = [("base-size, bfloat16", base, True, texts, "4x")] if HAS_BFLOAT16 else []
+        cases.append(("base-size, float32", base, False, texts, "1.5x"))
+        cases.append(("compact", "compact", False, sample, "60x"))
+        for name, model, bfloat16, own, target in cases:
+            rate = n_tokens(own) / uncached_time(tagger(model, bfloat16), own)
             peers = (f"{theirs:,.0f} ({ratio(rate / theirs)})" for theirs in (plain, tuned))
-            yield [f"{column}, {name}", f"{rate:,.0f}", *peers, goal]
+            yield [f"{column}, {name}", f"{rate:,.0f}", *peers, target]
+
+
+def rounding_rows(base: str, questions: Any) -> Iterator[list[Any]]:
+    """Find how close a call must be for bfloat16 to get it wrong, which sets the margin."""
+    texts, logits = questions["body"].sample(1500, random_state=5), []
+    for bfloat16 in (True, False):
+        with patch.object(runner, "BFLOAT16_MARGIN", 0):
+            tagger(base, bfloat16)
+        splitter, model = loading.load(locate(base, None), "cpu")
+        sentences = [[text[a:b] for a, b in own] for text in texts for own in split_sentences(text)]
+        readings = sorted(model.read(splitter.windows(sentences)), key=lambda pair: pair[0])
+        logits.append(np.concatenate([reading.logits for _, reading in readings]))
+    wrong = logits[0].argmax(axis=1) != logits[1].argmax(axis=1)
+    leads = np.diff(np.sort(logits[0][wrong])[:, -2:])
+    yield [f"{len(wrong):,}", wrong.sum(), float(leads.max(initial=0)), runner.BFLOAT16_MARGIN]
 
 
 def grid_rows(questions: Any) -> Iterator[list[str]]:
@@ -65,6 +90,7 @@ def grid_rows(questions: Any) -> Iterator[list[str]]:
         )
 
     entities = CodeBERTEntityVectorizer("compact", verbose=False)
+    entities.transform(["Load the model."])
     one_pass, matrix = uncached_time(entities.transform, titles), entities.transform(titles)
     for n_jobs in (1, 2):
         search(entities, titles[:50].str.upper(), n_jobs)  # starts the workers, loads their models
@@ -98,3 +124,6 @@ if __name__ == "__main__":
         ["6 x 5 grid", "On raw titles", "One pass, and the grid on matrices", "Ratio", "Target"],
         grid_rows(frame),
     )
+    if HAS_BFLOAT16:
+        header = ["Words", "Mislabelled by bfloat16 alone", "Widest lead among those", "Margin"]
+        print_table(header, rounding_rows(sys.argv[1], frame))
