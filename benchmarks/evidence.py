@@ -47,8 +47,8 @@ def network(features: ColumnTransformer) -> Remembered:
     return Remembered(make_pipeline(features, classifier))
 
 
-def tuned(model: Any, **options: Any) -> Any:
-    return TunedThresholdMultiLabelClassifier(model, cv=None, **options)
+def tuned(model: Any) -> Any:
+    return TunedThresholdMultiLabelClassifier(model, cv=None)
 
 
 def precision_at_equal_recall(questions: Any, X: Any, Y: Any) -> list[float]:
@@ -97,8 +97,8 @@ def main() -> None:
             tuned(network(evidence())),
             questions,
         ),
-        "The same, tuned for a precision of 0.8": (
-            tuned(network(evidence()), min_precision=0.8),
+        "The same, tuned out of fold for a precision of 0.8": (
+            TunedThresholdMultiLabelClassifier(network(evidence()), min_precision=0.8),
             questions,
         ),
         "Rich and the question's tags, conditional network, tuned": (

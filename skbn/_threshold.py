@@ -35,7 +35,7 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
     cv : int, cross-validation splitter or None, default=3
         Tune on out-of-fold probabilities from these folds; a number means shuffled folds, the
         same in every fit. None tunes on the fitted model's own training rows, which saves the
-        extra fits but suits only models that do not overfit.
+        extra fits but suits only models that do not overfit: others miss ``min_precision``.
     n_jobs : int, default=None
         Workers for the folds.
 
