@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from benchmarks.common import DATA, Remembered, print_table, ratio
 from skbn import (
@@ -39,12 +38,12 @@ def evidence(with_tags: bool = False) -> ColumnTransformer:
     ]
     if with_tags:
         parts.append(("tags", tf_idf(analyzer=list, min_df=3), "tags"))
-    return ColumnTransformer(parts, transformer_weights={"entities": 0.1})
+    weights = {name: 0.05 if name == "entities" else 0.5 for name, _, _ in parts}
+    return ColumnTransformer(parts, transformer_weights=weights)
 
 
 def network(features: ColumnTransformer) -> Remembered:
-    classifier = ConditionalBayesianNetworkClassifier(LogisticRegression(C=0.25))
-    return Remembered(make_pipeline(features, classifier))
+    return Remembered(make_pipeline(features, ConditionalBayesianNetworkClassifier()))
 
 
 def tuned(model: Any) -> Any:
@@ -84,9 +83,8 @@ def main() -> None:
     wide_catboost = CatBoostMultiLabelClassifier(
         iterations=300, learning_rate=0.1, catboost_params=cheaper
     )
-    conditional = make_pipeline(
-        StandardScaler(), ConditionalBayesianNetworkClassifier(LogisticRegression(C=0.003))
-    )
+    shrink = FunctionTransformer(lambda columns: 0.055 * columns)
+    conditional = make_pipeline(StandardScaler(), shrink, ConditionalBayesianNetworkClassifier())
     rows = {
         "Bits, CatBoost at 0.5 (the paper's baseline)": (catboost, X),
         "Bits, BIC network at 0.5 (the paper's model)": (bic, X),

@@ -10,11 +10,10 @@ has its figures on real ones.
 # %%
 # On real questions with the 25 title bits, each demanded precision is one point of a curve.
 import matplotlib.pyplot as plt
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve, precision_score, recall_score
 from sklearn.model_selection import cross_val_predict, train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from skbn import (
     BayesianNetworkMultiLabelClassifier,
@@ -46,10 +45,11 @@ curve = [
 questions = load_toy_questions()
 bits = CodeBERTEntityVectorizer("compact")
 rich = CodeBERTEntityVectorizer("compact", output=["binary", "probability", "embedding"])
-conditional = ConditionalBayesianNetworkClassifier(LogisticRegression(C=0.003))
+shrink = FunctionTransformer(lambda columns: 0.055 * columns)  # regularises the base models harder
+conditional = ConditionalBayesianNetworkClassifier()
 pipelines = {
     "bits": make_pipeline(bits, network),
-    "rich evidence": make_pipeline(rich, StandardScaler(), conditional),
+    "rich evidence": make_pipeline(rich, StandardScaler(), shrink, conditional),
 }
 toy_labels = bits.transform(questions["body"])
 

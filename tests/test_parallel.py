@@ -19,6 +19,7 @@ from skbn.metrics import get_scorer
 pytestmark = pytest.mark.filterwarnings(
     "ignore::ResourceWarning",
     "ignore::pytest.PytestUnraisableExceptionWarning",
+    "ignore:`apply_async` is deprecated",  # joblib 1.5 warns of its own Dask backend
     "ignore:.*use of fork:DeprecationWarning",
 )
 
