@@ -8,6 +8,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from transformers import (
+    AutoConfig,
     AutoModelForTokenClassification,
     AutoTokenizer,
     RobertaForMaskedLM,
@@ -112,6 +113,37 @@ def test_onednn_and_a_callers_autocast_leave_the_logits_as_they_are(toy, monkeyp
         found = dict(fast.read(windows))
     for i in range(len(windows)):
         assert_allclose(found[i].logits, expected[i].logits, atol=1e-4)
+
+
+def test_bfloat16_is_off_when_onednn_is_told_not_to_use_it():
+    code = """
+        import torch
+        from skbn._tagging.products import has_bfloat16
+        print(has_bfloat16(torch.device("cpu")))
+    """
+    assert run_python(code, ONEDNN_MAX_CPU_ISA="AVX2") == "False"
+
+
+@pytest.mark.parametrize(
+    ("kind", "sizes"),
+    [
+        ("distilbert", {"dim": 16, "n_heads": 2, "n_layers": 1, "hidden_dim": 16}),
+        ("gpt2", {"n_embd": 16, "n_head": 2, "n_layer": 1}),
+        ("xlnet", {"d_model": 16, "n_head": 2, "d_head": 8, "n_layer": 1, "d_inner": 16}),
+    ],
+)
+def test_other_architectures_give_their_own_logits(roberta, tmp_path, kind, sizes):
+    tokenizer = AutoTokenizer.from_pretrained(roberta)
+    config = AutoConfig.for_model(kind, id2label=dict(enumerate(LABELS)), **sizes)
+    model = AutoModelForTokenClassification.from_config(config).eval()
+    for part in (tokenizer, model):
+        part.save_pretrained(tmp_path)
+    splitter, reader = load(locate(tmp_path, None), "cpu")
+    windows = splitter.windows([["use", "Java", "here"], ["sort"]])
+    assert len(windows) == 2
+    for i, reading in reader.read(windows):
+        expected = model(torch.tensor([windows[i].ids])).logits[0, list(windows[i].firsts)]
+        assert_allclose(reading.logits, expected.detach(), atol=1e-5)
 
 
 @pytest.mark.parametrize("memory", [None, "cache"])

@@ -44,8 +44,9 @@ def _load(source: Source, device: str | None) -> tuple[Splitter, Runner]:
             )
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise ValueError("it has no vocabulary files")
-        positions = getattr(model.config, "max_position_embeddings", _LONGEST_WINDOW + 2)
-        window = min(tokenizer.model_max_length, positions - 2, _LONGEST_WINDOW)  # RoBERTa keeps 2
+        positions = getattr(model.config, "max_position_embeddings", -1)  # -1 means no limit
+        room = positions - 2 if positions > 0 else _LONGEST_WINDOW  # RoBERTa keeps 2
+        window = min(tokenizer.model_max_length, room, _LONGEST_WINDOW)
         splitter = Splitter(tokenizer, window)
     except Exception as error:  # transformers passes on the errors of several libraries
         raise cannot_load(source.name, error) from error

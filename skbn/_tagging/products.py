@@ -20,7 +20,9 @@ def has_onednn(device: torch.device) -> bool:
 
 def has_bfloat16(device: torch.device) -> bool:
     cpu = torch.cpu.get_capabilities()
-    return has_onednn(device) and bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16"))
+    native = bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16"))
+    # oneDNN alone would also say yes to slow emulation, and its settings can hide instructions.
+    return native and has_onednn(device) and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def on_onednn(model: Any, dtype: torch.dtype) -> Any:

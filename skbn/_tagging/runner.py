@@ -64,7 +64,7 @@ class Runner:
         with torch.inference_mode(), torch.autocast(self._device.type, enabled=False):
             output = model(
                 input_ids=torch.from_numpy(ids).to(self._device),
-                attention_mask=torch.from_numpy(mask).to(self._device),
+                attention_mask=torch.from_numpy(mask).to(self._device, torch.int64),
                 output_hidden_states=True,
             )
             logits, states = output.logits[firsts], output.hidden_states[-1][firsts]
