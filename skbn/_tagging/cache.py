@@ -31,7 +31,7 @@ _NOT_DAMAGE = {
 def by_key(fingerprint: str, texts: list[str]) -> dict[bytes, str]:
     """Return each distinct text under the key that its record has for this model."""
     prefix = f"{RULES_VERSION}\0{fingerprint}\0"
-    return {sha256((prefix + text).encode()).digest()[:16]: text for text in texts}
+    return {sha256((prefix + text).encode()).digest()[:16]: text for text in dict.fromkeys(texts)}
 
 
 class ProcessCache:

@@ -39,13 +39,12 @@ def tag(
     if not pending:
         return
     warn_if_html(list(pending.values()))
-    if isinstance(cache, DiskCache):  # processes that share it then seldom tag the same texts
-        jobs = _split(pending, CHARACTERS_A_JOB)
+    # With small jobs in a random order, processes that share a cache seldom tag the same texts.
+    shared = isinstance(cache, DiskCache)
+    factor = _COMPACT_FACTOR if source.name == COMPACT and not shared else 1
+    jobs = _split(pending, factor * CHARACTERS_A_JOB)
+    if shared:
         random.Random().shuffle(jobs)
-    else:
-        jobs = _split(
-            pending, CHARACTERS_A_JOB * (_COMPACT_FACTOR if source.name == COMPACT else 1)
-        )
     queue, n_workers = deque(jobs), effective_n_jobs(n_jobs)
     progress = tqdm(
         desc="Tagging", total=len(pending), unit=" texts", delay=_QUIET_SECONDS, disable=not verbose

@@ -34,12 +34,16 @@ class Splitter:
             ids, firsts = list(self._opening), list[int]()
             for word in sentence:
                 if firsts and len(ids) + len(pieces[word]) > self._room:
-                    windows.append(Window((*ids, *self._closing), tuple(firsts)))
+                    windows.append(self._close(ids, firsts))
                     ids, firsts = list(self._opening), []
                 firsts.append(len(ids))
                 ids += pieces[word]
-            windows.append(Window((*ids, *self._closing), tuple(firsts)))
+            windows.append(self._close(ids, firsts))
         return windows
+
+    def _close(self, ids: list[int], firsts: list[int]) -> Window:
+        """Tuples, because the garbage collector stops watching those, and there are many."""
+        return Window((*ids, *self._closing), tuple(firsts))
 
     def _pieces(self, words: list[str]) -> dict[str, tuple[int, ...]]:
         encoding = self._backend.encode(words, is_pretokenized=True, add_special_tokens=False)
