@@ -12,8 +12,8 @@ from joblib import Memory
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from skbn import BayesianNetworkMultiLabelClassifier
-from skbn._learning.counts import CountScorer, pack
-from skbn._network import Graph, Network, to_graph, topological_order
+from skbn._network.arrays import Graph, Network, to_graph, topological_order
+from skbn._network.learning.counts import CountScorer, pack
 from skbn.datasets import load_question_entities
 
 DATA = Path(os.environ.get("SKBN_DATA", "../shared/data"))

@@ -20,8 +20,8 @@ from scipy import sparse
 from benchmarks.common import DATA, duration, halves, print_table, questions
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
 from skbn import CodeBERTEntityVectorizer
-from skbn._tagging.cache import process_cache
 from skbn.datasets import read_questions
+from skbn.tagging._cache import process_cache
 
 _ILLEGAL_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FIRST_USE = """

@@ -25,7 +25,7 @@ from benchmarks.common import (
     warm_time,
 )
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
-from skbn._network import Graph, Network, to_arrays
+from skbn._network.arrays import Graph, Network, to_arrays
 from skbn.inspection import edge_stability
 
 PEERS = [

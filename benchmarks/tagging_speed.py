@@ -15,13 +15,13 @@ from sklearn.pipeline import Pipeline
 
 from benchmarks.common import DATA, duration, print_table, ratio
 from skbn import BayesianNetworkMultiLabelClassifier, CodeBERTEntityVectorizer
-from skbn._tagging import loading, runner
-from skbn._tagging.cache import process_cache
-from skbn._tagging.products import has_bfloat16
-from skbn._tagging.source import locate
-from skbn._tagging.words import split_sentences
 from skbn.datasets import load_question_entities, read_questions
 from skbn.metrics import get_scorer
+from skbn.tagging import _loading, _runner
+from skbn.tagging._cache import process_cache
+from skbn.tagging._onednn import has_bfloat16
+from skbn.tagging._source import locate
+from skbn.tagging._words import split_sentences
 
 HAS_BFLOAT16 = has_bfloat16(torch.device("cpu"))
 PEER_WINDOW = 510  # tokens; the pipeline drops the rest of a longer text
@@ -36,9 +36,9 @@ def uncached_time(work: Callable[..., Any], *arguments: Any, **options: Any) -> 
 
 def tagger(model: str, bfloat16: bool = True) -> Callable[..., Any]:
     """Return a ``transform`` whose model is loaded and warm."""
-    loading._load.cache_clear()
+    _loading._load.cache_clear()
     transform = CodeBERTEntityVectorizer(model, device="cpu", verbose=False).transform
-    with patch.object(runner, "has_bfloat16", return_value=bfloat16 and HAS_BFLOAT16):
+    with patch.object(_runner, "has_bfloat16", return_value=bfloat16 and HAS_BFLOAT16):
         uncached_time(transform, ["Load the model and warm it up."])
     return transform
 
@@ -68,15 +68,15 @@ def rounding_rows(base: str, questions: Any) -> Iterator[list[Any]]:
     """Find how close a call must be for bfloat16 to get it wrong, which sets the margin."""
     texts, logits = questions["body"].sample(1500, random_state=5), []
     for bfloat16 in (True, False):
-        with patch.object(runner, "BFLOAT16_MARGIN", 0):
+        with patch.object(_runner, "BFLOAT16_MARGIN", 0):
             tagger(base, bfloat16)
-        splitter, model = loading.load(locate(base, None), "cpu")
+        splitter, model = _loading.load(locate(base, None), "cpu")
         sentences = [[text[a:b] for a, b in own] for text in texts for own in split_sentences(text)]
         readings = sorted(model.read(splitter.windows(sentences)), key=lambda pair: pair[0])
         logits.append(np.concatenate([reading.logits for _, reading in readings]))
     wrong = logits[0].argmax(axis=1) != logits[1].argmax(axis=1)
     leads = np.diff(np.sort(logits[0][wrong])[:, -2:])
-    yield [f"{len(wrong):,}", wrong.sum(), float(leads.max(initial=0)), runner.BFLOAT16_MARGIN]
+    yield [f"{len(wrong):,}", wrong.sum(), float(leads.max(initial=0)), _runner.BFLOAT16_MARGIN]
 
 
 def grid_rows(questions: Any) -> Iterator[list[str]]:

@@ -1,9 +1,9 @@
 """Multi-label Bayesian networks, and software entities from text, for scikit-learn."""
 
-from skbn._classifier import BayesianNetworkMultiLabelClassifier
-from skbn._conditional import ConditionalBayesianNetworkClassifier
-from skbn._threshold import TunedThresholdMultiLabelClassifier
-from skbn._vectorizer import CodeBERTEntityVectorizer
+from skbn._classifiers.conditional import ConditionalBayesianNetworkClassifier
+from skbn._classifiers.multilabel import BayesianNetworkMultiLabelClassifier
+from skbn._classifiers.threshold import TunedThresholdMultiLabelClassifier
+from skbn.tagging._vectorizer import CodeBERTEntityVectorizer
 
 __version__ = "0.1.0"
 __all__ = [

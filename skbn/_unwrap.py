@@ -5,8 +5,8 @@ from typing import Any
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
-from skbn._network_classifier import NetworkClassifier
-from skbn._threshold import TunedThresholdMultiLabelClassifier
+from skbn._classifiers.network_base import NetworkClassifier
+from skbn._classifiers.threshold import TunedThresholdMultiLabelClassifier
 
 
 def unwrap(estimator: Any) -> tuple[NetworkClassifier, list[Any]]:

@@ -8,8 +8,8 @@ from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.utils._param_validation import Interval
 
-from skbn._learning.tables import frequencies
-from skbn._multilabel import MultiLabelClassifier, all_or_nothing, label_probabilities
+from skbn._classifiers.base import MultiLabelClassifier, all_or_nothing, label_probabilities
+from skbn._network.learning.tables import frequencies
 from skbn._validation import Matrix, column_names, to_dense, to_weights
 
 __all__ = ["CatBoostMultiLabelClassifier", "CopyFeaturesClassifier"]

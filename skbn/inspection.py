@@ -12,8 +12,8 @@ from sklearn.utils import _safe_indexing, check_scalar, indexable
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _num_samples
 
-from skbn._classifier import BayesianNetworkMultiLabelClassifier
-from skbn._network import edges_of
+from skbn._classifiers.multilabel import BayesianNetworkMultiLabelClassifier
+from skbn._network.arrays import edges_of
 from skbn._unwrap import unwrap
 from skbn._validation import default_names, to_dense
 

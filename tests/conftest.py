@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from skbn._tagging import jobs
-from skbn._tagging.cache import process_cache
 from skbn.datasets import load_question_entities, load_toy_questions
+from skbn.tagging import _jobs
+from skbn.tagging._cache import process_cache
 
 ROOT = Path(__file__).parents[1]
 
@@ -35,13 +35,13 @@ def paper():
 def tagged(monkeypatch):
     """Start from an empty cache, and list every text that reaches the model."""
     process_cache.clear()
-    texts, annotate = [], jobs.annotate
+    texts, annotate = [], _jobs.annotate
 
     def spy(some, *args):
         texts.extend(some)
         return annotate(some, *args)
 
-    monkeypatch.setattr(jobs, "annotate", spy)
+    monkeypatch.setattr(_jobs, "annotate", spy)
     return texts
 
 

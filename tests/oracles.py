@@ -6,7 +6,7 @@ from graphlib import CycleError
 
 import numpy as np
 
-from skbn._network import HIDDEN, Network, to_arrays, to_graph, topological_order
+from skbn._network.arrays import HIDDEN, Network, to_arrays, to_graph, topological_order
 
 
 def random_graph(n_nodes, rng, max_parents=3):

@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from skbn import CodeBERTEntityVectorizer
-from skbn._tagging import jobs
-from skbn._tagging.cache import DiskCache, ProcessCache, process_cache
+from skbn.tagging import _jobs
+from skbn.tagging._cache import DiskCache, ProcessCache, process_cache
 from tests.conftest import finish, run_python, start_python
 
 RECORDS = {bytes([i] * 16): bytes([i]) * 500 for i in range(100)}
@@ -40,25 +40,25 @@ def test_the_disk_cache_serves_any_output_and_holds_no_text(tmp_path, tagged):
 
 @pytest.mark.parametrize("disk", [False, True])
 def test_an_interruption_keeps_what_was_tagged(disk, toy, tmp_path, tagged, monkeypatch):
-    vectorizer, annotate = on_disk(tmp_path if disk else None), jobs.annotate
+    vectorizer, annotate = on_disk(tmp_path if disk else None), _jobs.annotate
 
     def interrupted(*args):
         if len(tagged) > 50:
             raise KeyboardInterrupt
         return annotate(*args)
 
-    monkeypatch.setattr(jobs, "CHARACTERS_A_JOB", 1000)
-    monkeypatch.setattr(jobs, "annotate", interrupted)
+    monkeypatch.setattr(_jobs, "CHARACTERS_A_JOB", 1000)
+    monkeypatch.setattr(_jobs, "annotate", interrupted)
     with pytest.raises(KeyboardInterrupt):
         vectorizer.transform(toy["title"])
-    monkeypatch.setattr(jobs, "annotate", annotate)
+    monkeypatch.setattr(_jobs, "annotate", annotate)
     vectorizer.transform(toy["title"])
     assert sorted(tagged) == sorted(toy["title"])
 
 
 WRITER = """
     import itertools, sys, warnings
-    from skbn._tagging.cache import DiskCache
+    from skbn.tagging._cache import DiskCache
     warnings.simplefilter("error")
     cache = DiskCache(sys.argv[1])
     for i in range(int(sys.argv[2]), int(sys.argv[3])):
@@ -96,7 +96,7 @@ def test_a_full_disk_costs_a_warning_and_nothing_that_was_kept(tmp_path):
     DiskCache(tmp_path).put(RECORDS)
     code = """
         import resource, sys, warnings
-        from skbn._tagging.cache import DiskCache
+        from skbn.tagging._cache import DiskCache
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
         with warnings.catch_warnings(record=True) as caught:
             DiskCache(sys.argv[1]).put({b"big": bytes(1_000_000)})

@@ -11,7 +11,8 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
-from skbn import _binarize, _classifier
+from skbn._classifiers import multilabel
+from skbn._network import binarize
 from tests.oracles import random_data
 
 CONTAINERS = {
@@ -45,7 +46,7 @@ def test_every_container_gives_the_same_answer(container):
 def test_blocks_of_rows_change_nothing(container, monkeypatch):
     X, Y = random_data(1)
     expected = Classifier().fit(X, Y).predict_proba(X)
-    monkeypatch.setattr(_binarize, "_BLOCK_CELLS", 200)
+    monkeypatch.setattr(binarize, "_BLOCK_CELLS", 200)
     assert_array_equal(
         Classifier().fit(container(X), container(Y)).predict_proba(container(X)), expected
     )
@@ -54,7 +55,7 @@ def test_blocks_of_rows_change_nothing(container, monkeypatch):
 def test_sparse_input_is_never_made_dense_whole(monkeypatch):
     X, Y = map(sparse.csr_array, random_data(1))
     sizes, toarray = [], sparse.csr_array.toarray
-    monkeypatch.setattr(_binarize, "_BLOCK_CELLS", 200)
+    monkeypatch.setattr(binarize, "_BLOCK_CELLS", 200)
     monkeypatch.setattr(
         sparse.csr_array, "toarray", lambda m: sizes.append(m.shape[0]) or toarray(m)
     )
@@ -215,7 +216,7 @@ X3, Y3 = pd.DataFrame(np.eye(3), columns=list("abc")), pd.DataFrame(np.eye(3), c
     ],
 )
 def test_bad_training_data_is_refused_before_any_kernel(X, y, message, monkeypatch):
-    monkeypatch.delattr(_classifier, "pack")
+    monkeypatch.delattr(multilabel, "pack")
     with pytest.raises(ValueError, match=message):
         Classifier().fit(X, y)
 

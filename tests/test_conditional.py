@@ -13,7 +13,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
 from skbn import ConditionalBayesianNetworkClassifier as Conditional
-from skbn._learning.regression import RegressionScorer, _ridge, row_tables
+from skbn._network.learning.regression import RegressionScorer, _ridge, row_tables
 from tests.oracles import all_states, edge_set
 
 

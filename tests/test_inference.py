@@ -10,8 +10,8 @@ from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import BIFReader, BIFWriter, XMLBIFReader, XMLBIFWriter
 
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
-from skbn._inference import exact, queries
-from skbn._network import HIDDEN, Network, to_arrays
+from skbn._network.arrays import HIDDEN, Network, to_arrays
+from skbn._network.inference import exact, queries
 from tests import oracles
 from tests.oracles import all_states, enumerate_marginals, random_data, random_network
 

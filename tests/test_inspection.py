@@ -20,7 +20,7 @@ from sklearn.preprocessing import Binarizer
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
 from skbn import ConditionalBayesianNetworkClassifier, TunedThresholdMultiLabelClassifier
 from skbn._drawing import layout
-from skbn._network import HIDDEN
+from skbn._network.arrays import HIDDEN
 from skbn.inspection import edge_stability, evidence_effects
 from skbn.plotting import plot_evidence_effects, plot_network
 from tests.oracles import edge_set, enumerate_marginals, random_data

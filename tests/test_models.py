@@ -16,11 +16,11 @@ from transformers import (
 )
 
 from skbn import CodeBERTEntityVectorizer as Vectorizer
-from skbn._tagging import jobs, runner
-from skbn._tagging.loading import load
-from skbn._tagging.products import has_bfloat16
-from skbn._tagging.source import locate
-from skbn._tagging.words import split_sentences
+from skbn.tagging import _jobs, _runner
+from skbn.tagging._loading import load
+from skbn.tagging._onednn import has_bfloat16
+from skbn.tagging._source import locate
+from skbn.tagging._words import split_sentences
 from tests.conftest import run_python
 from tests.tiny_models import LABELS, save_roberta
 
@@ -96,19 +96,19 @@ def test_half_precision_gives_float32s_labels(roberta, toy, monkeypatch):
     def labels(reader):
         return {i: reading.logits.argmax() for i, reading in reader.read(windows)}
 
-    monkeypatch.setattr(runner, "_WIDE", 0)
-    assert labels(runner.Runner(model, 1)) == labels(exact)
-    monkeypatch.setattr(runner, "BFLOAT16_MARGIN", 0)
-    assert labels(runner.Runner(model, 1)) != labels(exact)
+    monkeypatch.setattr(_runner, "_WIDE", 0)
+    assert labels(_runner.Runner(model, 1)) == labels(exact)
+    monkeypatch.setattr(_runner, "BFLOAT16_MARGIN", 0)
+    assert labels(_runner.Runner(model, 1)) != labels(exact)
 
 
 def test_onednn_and_a_callers_autocast_leave_the_logits_as_they_are(toy, monkeypatch):
     source = locate("compact", None)
     splitter, fast = load(source, "cpu")
-    monkeypatch.setattr(runner, "has_onednn", lambda device: False)
+    monkeypatch.setattr(_runner, "has_onednn", lambda device: False)
     model = AutoModelForTokenClassification.from_pretrained(source.location, dtype=torch.float32)
     windows = splitter.windows([title.split() for title in toy["title"]])
-    expected = dict(runner.Runner(model, 0).read(windows))
+    expected = dict(_runner.Runner(model, 0).read(windows))
     with torch.autocast("cpu"):
         found = dict(fast.read(windows))
     for i in range(len(windows)):
@@ -118,7 +118,7 @@ def test_onednn_and_a_callers_autocast_leave_the_logits_as_they_are(toy, monkeyp
 def test_bfloat16_is_off_when_onednn_is_told_not_to_use_it():
     code = """
         import torch
-        from skbn._tagging.products import has_bfloat16
+        from skbn.tagging._onednn import has_bfloat16
         print(has_bfloat16(torch.device("cpu")))
     """
     assert run_python(code, ONEDNN_MAX_CPU_ISA="AVX2") == "False"
@@ -161,7 +161,7 @@ def test_new_weights_in_the_same_folder_get_new_answers(tmp_path, memory):
 
 def test_a_worker_with_other_weights_refuses(roberta):
     with pytest.raises(OSError, match="differ between workers"):
-        jobs._run_job(["text"], str(roberta), None, "another fingerprint", None)
+        _jobs._run_job(["text"], str(roberta), None, "another fingerprint", None)
 
 
 @pytest.mark.parametrize("architecture", [RobertaForMaskedLM, RobertaForSequenceClassification])

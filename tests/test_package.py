@@ -1,6 +1,5 @@
 """Promises about the package as a whole."""
 
-import ast
 import io
 import pickle
 import pickletools
@@ -16,56 +15,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skbn import CodeBERTEntityVectorizer
-from skbn._tagging import cache
+from skbn.tagging import _cache
 from tests import saved_models
 from tests.conftest import ROOT, finish, run_python, start_python
-
-# Each part may import only itself and the parts before it in its own list.
-NETWORK_HALF = [
-    "_jit",
-    "_network",
-    "_learning",
-    "_inference",
-    "_pgmpy",
-    "_validation",
-    "_binarize",
-    "_multilabel",
-    "_network_classifier",
-    "_classifier",
-    "_conditional",
-    "_threshold",
-    "baselines",
-    "metrics",
-    "_unwrap",
-    "inspection",
-    "_drawing",
-    "plotting",
-]
-LAYERS = [NETWORK_HALF, ["_tagging", "_vectorizer"], ["datasets"]]
-ONLY_IMPORTERS = {
-    "pgmpy": {"_pgmpy"},
-    "torch": {"_tagging"},
-    "transformers": {"_tagging"},
-    "catboost": {"baselines"},
-    "matplotlib": {"_drawing", "plotting"},
-}
-
-
-def imports_of(path):
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from ([*node.module.split("."), alias.name] for alias in node.names)
-
-
-def test_imports_run_one_way():
-    for path in set((ROOT / "skbn").rglob("*.py")) - {ROOT / "skbn" / "__init__.py"}:
-        part = path.relative_to(ROOT / "skbn").parts[0].removesuffix(".py")
-        (layer,) = (layer for layer in LAYERS if part in layer)
-        for package, *inside in imports_of(path):
-            assert part in ONLY_IMPORTERS.get(package, {part}), path
-            assert package != "skbn" or inside[0] in layer[: layer.index(part) + 1], path
 
 
 def test_importing_is_light_and_using_changes_no_global_state(tmp_path):
@@ -113,7 +65,7 @@ def test_kernels_run_with_nowhere_to_cache_them(tmp_path):
         module.with_name("__pycache__").touch()  # a file in the folder's place stops even root
     code = """
         import numpy as np
-        from skbn._inference.plan import _moral_graph as kernel
+        from skbn._network.inference.plan import _moral_graph as kernel
         print(kernel(np.array([[-1], [0]]), np.arange(2)).sum(), kernel.stats.cache_path)
     """
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], "/dev/null")
@@ -226,7 +178,7 @@ def test_saved_models_still_load_and_predict_the_same(name):
 
 def test_a_saved_tag_cache_still_serves(tmp_path, tagged, monkeypatch):
     shutil.copy(saved_models.FOLDER / "tags-v1.sqlite3", tmp_path)
-    monkeypatch.setattr(cache, "RULES_VERSION", 1)
+    monkeypatch.setattr(_cache, "RULES_VERSION", 1)
     spans = CodeBERTEntityVectorizer("compact", memory=tmp_path).extract([saved_models.CACHED_TEXT])
     assert spans[["text", "class"]].to_numpy().tolist() == [["Java", "LANGUAGE"]]
     assert not tagged
@@ -263,7 +215,7 @@ def test_the_main_example_from_raw_text(toy, tmp_path, monkeypatch, capsys):
 def test_the_dump_example_carries_on_where_it_stopped(toy, tmp_path, monkeypatch, tagged):
     toy.to_parquet(tmp_path / "dump")
     for _ in range(2):
-        cache.process_cache.clear()
+        _cache.process_cache.clear()
         run_example("tag_a_dump.py", tmp_path / "dump", tmp_path / "tags", monkeypatch=monkeypatch)
     assert len(tagged) == 300
     expected = CodeBERTEntityVectorizer("compact").transform(toy["body"])

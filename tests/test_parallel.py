@@ -11,9 +11,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from skbn import BayesianNetworkMultiLabelClassifier, CodeBERTEntityVectorizer
-from skbn._tagging import jobs
-from skbn._tagging.cache import process_cache
 from skbn.metrics import get_scorer
+from skbn.tagging import _jobs
+from skbn.tagging._cache import process_cache
 
 # Dask leaves sockets to the garbage collector, and Python warns of any fork beside threads.
 pytestmark = pytest.mark.filterwarnings(
@@ -28,7 +28,7 @@ pytestmark = pytest.mark.filterwarnings(
 def serial(toy, monkeypatch):
     counts = CodeBERTEntityVectorizer("compact", output="count").transform(toy["body"])
     process_cache.clear()
-    monkeypatch.setattr(jobs, "CHARACTERS_A_JOB", 400)
+    monkeypatch.setattr(_jobs, "CHARACTERS_A_JOB", 400)
     return counts
 
 
@@ -72,7 +72,7 @@ def cluster():
 
 
 def count_loads():
-    from skbn._tagging.loading import _load
+    from skbn.tagging._loading import _load
 
     return _load.cache_info().misses
 
@@ -89,7 +89,7 @@ def test_a_dask_cluster_loads_the_model_once_a_worker_and_is_sent_no_weights(
 
         return call
 
-    monkeypatch.setattr(jobs, "delayed", measured)
+    monkeypatch.setattr(_jobs, "delayed", measured)
     with joblib.parallel_config("dask"):
         assert_array_equal(tag_in_parallel(toy), serial)
         scores = grid_scores(toy, serial > 0, n_jobs=2)
@@ -100,13 +100,13 @@ def test_a_dask_cluster_loads_the_model_once_a_worker_and_is_sent_no_weights(
 
 
 def die_in_the_second_job():
-    annotate, done = jobs.annotate, []
+    annotate, done = _jobs.annotate, []
 
     def doomed(*args):
         done.append(args)
         return os._exit(1) if len(done) == 2 else annotate(*args)
 
-    jobs.annotate = doomed
+    _jobs.annotate = doomed
 
 
 def test_killing_a_dask_worker_loses_nothing(cluster, toy, serial):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from pgmpy import structure_score
 
-from skbn._learning.counts import CountScorer, count_families, pack
-from skbn._network import to_arrays
+from skbn._network.arrays import to_arrays
+from skbn._network.learning.counts import CountScorer, count_families, pack
 from tests.oracles import family_score, random_data
 
 METRICS = ["bic", "aic", "bdeu", "k2"]

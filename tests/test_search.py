@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
-from skbn._learning import optimal
+from skbn._network.learning import optimal
 from tests import oracles
 from tests.conftest import run_python
 from tests.oracles import edge_set, learned_graph, random_data

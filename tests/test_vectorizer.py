@@ -14,11 +14,11 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_valid
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 
 from skbn import BayesianNetworkMultiLabelClassifier, CodeBERTEntityVectorizer
-from skbn._tagging import jobs
-from skbn._tagging.cache import process_cache
-from skbn._tagging.texts import MAX_TEXT_LENGTH
 from skbn.baselines import CatBoostMultiLabelClassifier
 from skbn.datasets import filter_questions, read_questions
+from skbn.tagging import _jobs
+from skbn.tagging._cache import process_cache
+from skbn.tagging._texts import MAX_TEXT_LENGTH
 
 
 def compact(**options):
@@ -202,7 +202,7 @@ def test_raw_html_gets_one_warning(tagged):
 def test_long_work_shows_progress(verbose, tagged, capsys, monkeypatch):
     compact().transform(["short work"])
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr(jobs, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(_jobs, "_QUIET_SECONDS", 0)
     compact(verbose=verbose).transform(["long work"])
     assert ("Tagging: 100%" in capsys.readouterr().err) == verbose
 

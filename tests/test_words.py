@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skbn._tagging.annotate import join_words
-from skbn._tagging.classes import read_classes
-from skbn._tagging.words import MAX_WORD_LENGTH, split_sentences
+from skbn.tagging._annotate import join_words
+from skbn.tagging._classes import read_classes
+from skbn.tagging._words import MAX_WORD_LENGTH, split_sentences
 
 
 def cut(text):

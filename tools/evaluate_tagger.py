@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from skbn import CodeBERTEntityVectorizer
-from skbn._tagging.loading import load
-from skbn._tagging.source import locate
+from skbn.tagging._loading import load
+from skbn.tagging._source import locate
 from tools.corpus import Sentence, read_corpus
 
 Entity = tuple[int, int, int, str]  # sentence, first word, last word, class

@@ -13,10 +13,10 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
 
-from skbn._tagging.loading import load
-from skbn._tagging.source import locate
-from skbn._tagging.words import split_sentences
 from skbn.datasets import read_questions
+from skbn.tagging._loading import load
+from skbn.tagging._source import locate
+from skbn.tagging._words import split_sentences
 
 PIECES_A_ROUND = 50_000
 N_STATE_COMPONENTS = 128

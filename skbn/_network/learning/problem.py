@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skbn._network import Graph, topological_order
+from skbn._network.arrays import Graph, topological_order
 
 # (child, parents, grow) -> the family's score, and for each node what adding it as a parent, or
 # dropping it, would gain. Without ``grow``, additions are not scored and gain -inf.

@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import intrinsic, overload
 
 from skbn._jit import kernel
-from skbn._network import MAX_PARENTS
+from skbn._network.arrays import MAX_PARENTS
 
 WORD_SIZE = 64
 _LIKELIHOOD, _BDEU, _K2 = range(3)

@@ -5,15 +5,15 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import softmax
 
-from skbn._tagging import records
-from skbn._tagging.classes import Classes, read_classes
-from skbn._tagging.source import Source
-from skbn._tagging.words import split_sentences
+from skbn.tagging import _records
+from skbn.tagging._classes import Classes, read_classes
+from skbn.tagging._source import Source
+from skbn.tagging._words import split_sentences
 
 
 def annotate(texts: list[str], source: Source, device: str | None) -> list[bytes]:
     """Return a record for each text."""
-    from skbn._tagging.loading import load
+    from skbn.tagging._loading import load
 
     splitter, runner = load(source, device)
     classes = read_classes(source.labels)
@@ -46,7 +46,7 @@ def annotate(texts: list[str], source: Source, device: str | None) -> list[bytes
 
     span_starts = np.searchsorted(first_words, text_starts)
     return [
-        records.encode(
+        _records.encode(
             spans[span_starts[i] : span_starts[i + 1]],
             probabilities[start:stop].max(axis=0, initial=0),
             state_sums[i] / max(stop - start, 1),
@@ -71,7 +71,7 @@ def join_words(
     running = np.append(
         0, np.cumsum(probabilities[np.arange(len(labels)), of_word], dtype=np.float64)
     )
-    spans = np.empty(len(firsts), records.SPAN)
+    spans = np.empty(len(firsts), _records.SPAN)
     spans["start"], spans["end"] = words[firsts, 0], words[stops - 1, 1]
     spans["class"] = of_word[firsts]
     spans["probability"] = (running[stops] - running[firsts]) / (stops - firsts)

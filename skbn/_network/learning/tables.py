@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skbn._learning.counts import PackedData, count_families
+from skbn._network.learning.counts import PackedData, count_families
 
 
 def frequencies(ones: np.ndarray, total: float, smoothing: float) -> np.ndarray:

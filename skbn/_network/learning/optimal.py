@@ -15,10 +15,10 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import LinearConstraint, linprog, milp
 
-from skbn._learning.parent_sets import check_size, undominated_sets
-from skbn._learning.problem import Problem
-from skbn._learning.tabu import tabu_search
-from skbn._network import Graph, topological_order
+from skbn._network.arrays import Graph, topological_order
+from skbn._network.learning.parent_sets import check_size, undominated_sets
+from skbn._network.learning.problem import Problem
+from skbn._network.learning.tabu import tabu_search
 
 _CLOSED_GAP = 1e-5  # the solver's own tolerances are near this
 _SMALLEST_VIOLATION = 1e-3

@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import StrOptions
 
-from skbn._tagging import records
-from skbn._tagging.cache import DiskCache, process_cache
-from skbn._tagging.classes import read_classes
-from skbn._tagging.jobs import tag
-from skbn._tagging.source import PAPER_MODEL, Source, locate
-from skbn._tagging.texts import to_texts
+from skbn.tagging import _records
+from skbn.tagging._cache import DiskCache, process_cache
+from skbn.tagging._classes import read_classes
+from skbn.tagging._jobs import tag
+from skbn.tagging._source import PAPER_MODEL, Source, locate
+from skbn.tagging._texts import to_texts
 
 # For each output: the record's field that it comes from, and that field's type.
 _OUTPUTS = {
@@ -168,7 +168,7 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
         """
         source, texts = self._source(), to_texts(X)
         (by_text,) = self._fields(texts, source, ["spans"])
-        spans = np.frombuffer(b"".join(by_text), records.SPAN)
+        spans = np.frombuffer(b"".join(by_text), _records.SPAN)
         rows = np.repeat(np.arange(len(texts)), [len(own) // spans.itemsize for own in by_text])
         places = zip(rows.tolist(), spans["start"].tolist(), spans["end"].tolist(), strict=True)
         names = np.array(read_classes(source.labels).names)
@@ -227,6 +227,6 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
         found: dict[str, dict[str, bytes]] = {name: {} for name in names}
         for batch in tag(texts, source, cache, self.device, self.n_jobs, self.verbose):
             for name, own in found.items():
-                parts = map(records.field(name, n_classes), batch.values())
+                parts = map(_records.field(name, n_classes), batch.values())
                 own.update(zip(batch, parts, strict=True))
         return [[found[name][text] for text in texts] for name in names]

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skbn._inference.plan import Plan
 from skbn._jit import kernel
-from skbn._network import HIDDEN, Network
+from skbn._network.arrays import HIDDEN, Network
+from skbn._network.inference.plan import Plan
 
 _ENTRIES_IN_CACHE = 1 << 16
 _ENTRIES_A_CALL = 1 << 24  # Python must get control back often enough to notice Ctrl-C

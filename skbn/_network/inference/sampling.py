@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skbn._jit import kernel
-from skbn._network import HIDDEN, Network, to_graph, topological_order
+from skbn._network.arrays import HIDDEN, Network, to_graph, topological_order
 
 MAX_DRAWS = 1_000_000
 MAX_TRIES_A_DRAW = 1_000

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from skbn._learning.hill_climb import TOLERANCE
-from skbn._learning.problem import Problem
-from skbn._network import Graph
+from skbn._network.arrays import Graph
+from skbn._network.learning.hill_climb import TOLERANCE
+from skbn._network.learning.problem import Problem
 
 
 def chow_liu(problem: Problem) -> Graph:

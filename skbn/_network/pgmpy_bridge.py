@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from skbn._learning.problem import Knowledge
-from skbn._network import Graph, Network, to_graph
+from skbn._network.arrays import Graph, Network, to_graph
+from skbn._network.learning.problem import Knowledge
 
 
 def exported_names(names: list[str]) -> list[str]:

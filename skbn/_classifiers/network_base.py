@@ -13,17 +13,17 @@ from scipy.special import chdtrc
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from skbn import _pgmpy
-from skbn._binarize import row_blocks
-from skbn._inference import queries
-from skbn._inference.sampling import MAX_DRAWS, SAMPLERS
-from skbn._learning.counts import PackedData
-from skbn._learning.hill_climb import hill_climb
-from skbn._learning.problem import Problem, Scorer, check_demanded
-from skbn._learning.pruning import association, edge_tables
-from skbn._learning.tabu import tabu_search
-from skbn._multilabel import MultiLabelClassifier
-from skbn._network import HIDDEN, MAX_NODES, MAX_PARENTS, Graph, Network, edges_of, to_arrays
+from skbn._classifiers.base import MultiLabelClassifier
+from skbn._network import pgmpy_bridge
+from skbn._network.arrays import HIDDEN, MAX_NODES, MAX_PARENTS, Graph, Network, edges_of, to_arrays
+from skbn._network.binarize import row_blocks
+from skbn._network.inference import queries
+from skbn._network.inference.sampling import MAX_DRAWS, SAMPLERS
+from skbn._network.learning.counts import PackedData
+from skbn._network.learning.hill_climb import hill_climb
+from skbn._network.learning.problem import Problem, Scorer, check_demanded
+from skbn._network.learning.pruning import association, edge_tables
+from skbn._network.learning.tabu import tabu_search
 from skbn._validation import Matrix, row_slice
 
 Query = Callable[[Network, np.ndarray], queries.Answer]
@@ -174,7 +174,7 @@ class NetworkClassifier(MultiLabelClassifier):
         if self.expert_knowledge is None:
             return Problem(scorer, data.varies, max_parents)
         names = self._node_names()
-        knowledge = _pgmpy.read_knowledge(self.expert_knowledge, names)
+        knowledge = pgmpy_bridge.read_knowledge(self.expert_knowledge, names)
         check_demanded(knowledge.required, names, max_parents, "expert_knowledge")
         return Problem(scorer, data.varies, max_parents, knowledge)
 

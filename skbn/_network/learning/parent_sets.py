@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import comb
 
-from skbn._learning.problem import Problem
+from skbn._network.learning.problem import Problem
 
 MAX_SETS_A_NODE = 5_000_000
 

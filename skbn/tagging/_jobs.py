@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from joblib import Parallel, delayed, effective_n_jobs
 from tqdm.auto import tqdm
 
-from skbn._tagging.annotate import annotate
-from skbn._tagging.cache import DiskCache, ProcessCache, by_key
-from skbn._tagging.source import COMPACT, Source, locate
-from skbn._tagging.texts import warn_if_html
+from skbn.tagging._annotate import annotate
+from skbn.tagging._cache import DiskCache, ProcessCache, by_key
+from skbn.tagging._source import COMPACT, Source, locate
+from skbn.tagging._texts import warn_if_html
 
 CHARACTERS_A_JOB = 100_000  # enough to sort into even batches, and little to lose to Ctrl-C
 _COMPACT_FACTOR = 4  # the compact tagger does such a job in a second

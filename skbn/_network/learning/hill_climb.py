@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from skbn._jit import kernel
-from skbn._learning.problem import Problem
-from skbn._network import Graph
+from skbn._network.arrays import Graph
+from skbn._network.learning.problem import Problem
 
 # Equivalent graphs tie but for rounding, which must not decide between them.
 TOLERANCE = 1e-7

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from skbn._learning.counts import PackedData, count_families
-from skbn._network import Graph, edges_of, to_arrays
+from skbn._network.arrays import Graph, edges_of, to_arrays
+from skbn._network.learning.counts import PackedData, count_families
 
 
 def edge_tables(data: PackedData, parents: np.ndarray) -> np.ndarray:

@@ -9,17 +9,17 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
-from skbn import _pgmpy
-from skbn._binarize import learn_cut_points, row_blocks
-from skbn._learning.chow_liu import chow_liu
-from skbn._learning.counts import WORD_SIZE, CountScorer, PackedData, pack
-from skbn._learning.optimal import optimal_graph
-from skbn._learning.problem import Problem, check_demanded
-from skbn._learning.pruning import prune_conditionally, prune_marginally
-from skbn._learning.tables import fit_tables, frequencies
-from skbn._multilabel import all_or_nothing
-from skbn._network import HIDDEN, MAX_PARENTS, Graph, Network
-from skbn._network_classifier import NetworkClassifier
+from skbn._classifiers.base import all_or_nothing
+from skbn._classifiers.network_base import NetworkClassifier
+from skbn._network import pgmpy_bridge
+from skbn._network.arrays import HIDDEN, MAX_PARENTS, Graph, Network
+from skbn._network.binarize import learn_cut_points, row_blocks
+from skbn._network.learning.chow_liu import chow_liu
+from skbn._network.learning.counts import WORD_SIZE, CountScorer, PackedData, pack
+from skbn._network.learning.optimal import optimal_graph
+from skbn._network.learning.problem import Problem, check_demanded
+from skbn._network.learning.pruning import prune_conditionally, prune_marginally
+from skbn._network.learning.tables import fit_tables, frequencies
 from skbn._validation import Matrix, default_names, row_slice, to_weights
 
 _PRUNERS = {"chi2": prune_marginally, "conditional_chi2": prune_conditionally}
@@ -228,7 +228,7 @@ class BayesianNetworkMultiLabelClassifier(NetworkClassifier):
         pgmpy.models.DiscreteBayesianNetwork
         """
         self._check_fitted()
-        return _pgmpy.to_model(self._network(), self._node_names())
+        return pgmpy_bridge.to_model(self._network(), self._node_names())
 
     def _search(self, problem: Problem, penalty: float, data: PackedData) -> Graph:
         if self.search in ("hill_climb", "tabu"):
@@ -255,16 +255,16 @@ class BayesianNetworkMultiLabelClassifier(NetworkClassifier):
         """Return the graph that ``search`` is or learns, and the edges that pruning must keep."""
         names, source = self._node_names(), f"search={type(self.search).__name__}"
         if hasattr(self.search, "edges"):
-            graph = required = _pgmpy.read_dag(self.search, names)
+            graph = required = pgmpy_bridge.read_dag(self.search, names)
         elif weights is not None:
             raise ValueError(f"{source} cannot use sample_weight. Use one of the named searches.")
         else:
             rows = np.vstack(list(self._binary_blocks(X, Y)))
-            graph = _pgmpy.learn_graph(self.search, rows, names, self.expert_knowledge)
+            graph = pgmpy_bridge.learn_graph(self.search, rows, names, self.expert_knowledge)
             required = problem.required
         check_demanded(graph, names, MAX_PARENTS, source)
         if self.expert_knowledge is not None:
-            _pgmpy.check_kept(graph, self.expert_knowledge, names, source)
+            pgmpy_bridge.check_kept(graph, self.expert_knowledge, names, source)
         return graph, required
 
     def _binary_blocks(self, X: Matrix, Y: Matrix) -> Iterator[np.ndarray]:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skbn._inference.exact import eliminate
-from skbn._inference.plan import MAX_ENTRIES, MAX_WIDTH, Plan, make_plan
-from skbn._inference.sampling import sample
-from skbn._network import HIDDEN, Network
+from skbn._network.arrays import HIDDEN, Network
+from skbn._network.inference.exact import eliminate
+from skbn._network.inference.plan import MAX_ENTRIES, MAX_WIDTH, Plan, make_plan
+from skbn._network.inference.sampling import sample
 
 EXACT = "variable_elimination"
 MAX_AUTO_ENTRIES = 1 << 20  # 8 MB and about 20 ms a row; past it, sampling is the better default

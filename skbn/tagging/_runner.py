@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from skbn._tagging.pieces import Window
-from skbn._tagging.products import has_bfloat16, has_onednn, on_onednn
+from skbn.tagging._onednn import has_bfloat16, has_onednn, on_onednn
+from skbn.tagging._pieces import Window
 
 # A word whose two best labels have logits this close is decided again, more carefully.
 BFLOAT16_MARGIN = 0.3

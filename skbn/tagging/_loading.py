@@ -10,9 +10,9 @@ import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 from transformers.utils import logging
 
-from skbn._tagging.pieces import Splitter
-from skbn._tagging.runner import Runner
-from skbn._tagging.source import Source, cannot_load
+from skbn.tagging._pieces import Splitter
+from skbn.tagging._runner import Runner
+from skbn.tagging._source import Source, cannot_load
 
 _LONGEST_WINDOW = 512
 _lock = threading.Lock()

@@ -4,9 +4,9 @@ import time
 
 import numpy as np
 
-from skbn._learning.hill_climb import TOLERANCE, Walk
-from skbn._learning.problem import Problem
-from skbn._network import Graph
+from skbn._network.arrays import Graph
+from skbn._network.learning.hill_climb import TOLERANCE, Walk
+from skbn._network.learning.problem import Problem
 
 _TENURE = 10  # moves for which a pair of nodes is left alone once its edge has changed
 _PATIENCE = 10  # moves without a new best after which a run ends

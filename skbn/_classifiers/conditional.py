@@ -10,12 +10,12 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils._param_validation import HasMethods, StrOptions
 from sklearn.utils.parallel import Parallel, delayed
 
-from skbn._learning.counts import pack
-from skbn._learning.regression import MAX_LOGIT, RegressionScorer, row_tables
-from skbn._learning.tables import frequencies
-from skbn._multilabel import all_or_nothing, to_splitter
-from skbn._network import Network, to_graph
-from skbn._network_classifier import NetworkClassifier
+from skbn._classifiers.base import all_or_nothing, to_splitter
+from skbn._classifiers.network_base import NetworkClassifier
+from skbn._network.arrays import Network, to_graph
+from skbn._network.learning.counts import pack
+from skbn._network.learning.regression import MAX_LOGIT, RegressionScorer, row_tables
+from skbn._network.learning.tables import frequencies
 from skbn._validation import Matrix, to_dense
 
 

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from scipy.special import expit
 
-from skbn._network import Graph
+from skbn._network.arrays import Graph
 
 MAX_LOGIT = 16.0
 # The ridge pulls every weight to 0, which leaves the base model as it is. The logit's weight is

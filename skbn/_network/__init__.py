@@ -1,0 +1,1 @@
+"""The engine: a network as arrays, how it is learned, and how it is questioned."""
