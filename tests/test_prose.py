@@ -80,3 +80,37 @@ def test_deep_nesting_is_read_whole_or_refused():
     except ValueError as error:  # newer releases of libxml2 stop at 2,048 levels
         outcome = str(error)
     assert outcome == "deep" or "nested too deeply" in outcome
+
+
+@pytest.mark.parametrize(
+    ("source", "prose"),
+    [
+        ("<p>Android<img src=x>Java</p>", "Android Java"),
+        ("<p>10<sup>5</sup>, H<sub>2</sub>O</p>", "10 5, H 2 O"),
+        ("<p><kbd>Ctrl</kbd><kbd>C</kbd> or <kbd>Alt</kbd>+<kbd>X</kbd></p>", "Ctrl C or Alt+X"),
+        ("<p><b>J</b>ava <code>List</code>s</p>", "Java Lists"),
+    ],
+)
+def test_words_stay_apart_where_a_browser_shows_them_apart(source, prose):
+    assert to_prose(source) == prose
+
+
+@pytest.mark.parametrize(
+    ("source", "prose"),
+    [
+        ("<p>Is <code>a &lt;\n b</code>?</p>", "Is `a < b`?"),
+        ("<p><code>a`b</code> <code>`c`</code></p>", "``a`b`` `` `c` ``"),
+        ("<p>it`s <code>a</code><code>b</code><code> </code></p>", "it`s ``a`` ``b``"),
+        (
+            "<p>a</p><pre><code>if x:\n\n  <b>y</b>\n</code></pre>b",
+            "a\n\n```\nif x:\n\n  y\n```\n\nb",
+        ),
+        ("<pre class='lang-c# pretty'><code>a<br>b</code></pre>", "```c#\na\nb\n```"),
+        ("<pre class='lang-none'>```\n</pre><pre> </pre>", "````\n```\n````"),
+        ("<div><code><pre lang=go>a</pre></code></div>", "```go\na\n```"),
+        ("Use `a`:\n\n    b\n      c\n\nend", "Use `a`:\n\n```\nb\n  c\n```\n\nend"),
+        ("- a\n\n  ~~~java title=x\n  <p>\n  ~~~", "a\n\n```java\n<p>\n```"),
+    ],
+)
+def test_code_is_kept_in_backticks_and_fences(source, prose):
+    assert to_prose(source, keep_code=True) == prose

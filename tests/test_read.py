@@ -147,6 +147,14 @@ def test_markdown_bodies_and_numbered_tags(read):
     assert rows_of(frame) == [[7, "t", "bold", ["a", "b"], False, False, True]]
 
 
+def test_code_can_be_kept(read):
+    frame = read(as_csv(), keep_code=True)
+    assert frame.loc[0, ["body", "has_code"]].tolist() == [
+        "Caf\u00e9 here\n\n```\na,b;c\n```",
+        True,
+    ]
+
+
 def test_the_apis_markdown_is_unescaped(read):
     frame = read(json.dumps({"items": [{"title": "a &#39;b&#39;", "body_markdown": "`x &lt; y`"}]}))
     assert frame.loc[0, ["title", "body"]].tolist() == ["a 'b'", "x < y"]

@@ -3,9 +3,9 @@
 import html
 import re
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-from lxml import etree
+from skbn.datasets._html import Post, read_html
 
 Markup = Literal["auto", "html", "markdown"]
 
@@ -22,19 +22,9 @@ _STARTS_AS_HTML = re.compile(
 )
 # Outside code, any other tag is something the author typed, such as the end of List<String>.
 _FOREIGN_TAG = re.compile(rf"<(?!!--|/?(?:{'|'.join(_BLOCKS + _INLINE)})[\s/>])", re.IGNORECASE)
-_BLOCK_TAG = re.compile(rf"<(?=/?(?:{'|'.join(_BLOCKS)})[\s/>])", re.IGNORECASE)
-_URL = re.compile(r"https?://\w")
-_BREAK = "\u2029"
 
 
-class Post(NamedTuple):
-    prose: str
-    has_link: bool
-    has_image: bool
-    has_code: bool
-
-
-def to_prose(text: str, markup: Markup = "auto") -> str:
+def to_prose(text: str, markup: Markup = "auto", *, keep_code: bool = False) -> str:
     r"""Turn HTML or Markdown into plain text for the tagger.
 
     Code blocks are left out, inline code is kept, entities are decoded, and a blank line keeps
@@ -47,6 +37,9 @@ def to_prose(text: str, markup: Markup = "auto") -> str:
     markup : {"auto", "html", "markdown"}, default="auto"
         ``"auto"`` reads a text that starts with a block tag as HTML, which every body rendered
         by Stack Exchange does, and any other as Markdown.
+    keep_code : bool, default=False
+        Whether to mark code as Markdown does: inline code in backticks, and each block in a
+        fence, with its language if the source names one.
 
     Returns
     -------
@@ -71,23 +64,14 @@ def to_prose(text: str, markup: Markup = "auto") -> str:
             f"to_prose takes one text, got {type(text).__name__}. "
             "For a column, use column.map(to_prose)."
         )
-    return parse_post(text, markup).prose
+    return parse_post(text, markup, keep_code).prose
 
 
-def parse_post(text: str, markup: Markup = "auto") -> Post:
+def parse_post(text: str, markup: Markup = "auto", keep_code: bool = False) -> Post:
     """Return a body's prose, and what else it holds."""
     if markup == "markdown" or (markup == "auto" and not _STARTS_AS_HTML.match(text)):
         text = _markdown().render(text)
-    source = _BLOCK_TAG.sub(_BREAK + "<", text).encode(errors="replace")
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
-    root = etree.fromstring(b"<body>" + source, parser)
-    if parser.error_log.filter_from_fatals():  # the parser has stopped, and would drop the rest
-        raise ValueError("a body's tags are nested too deeply to read; the limit is 2,000 levels")
-    tags = {element.tag for element in root.iter("a", "img", "pre")}
-    etree.strip_elements(root, "pre", "script", "style", with_tail=False)
-    paragraphs = etree.tostring(root, method="text", encoding=str).split(_BREAK)
-    prose = "\n\n".join(filter(None, [" ".join(paragraph.split()) for paragraph in paragraphs]))
-    return Post(prose, "a" in tags or bool(_URL.search(prose)), "img" in tags, "pre" in tags)
+    return read_html(text, keep_code)
 
 
 @cache

@@ -19,7 +19,8 @@ import pandas as pd
 from sklearn.utils import check_scalar
 
 from skbn.datasets._formats import FROM_API, Row, read_rows
-from skbn.datasets._prose import Post, parse_post
+from skbn.datasets._html import Post
+from skbn.datasets._prose import parse_post
 
 PathLike = str | os.PathLike[str]
 
@@ -52,17 +53,24 @@ def read_questions(
     *,
     tags: PathLike | None = ...,
     encoding: str | None = ...,
+    keep_code: bool = ...,
     chunksize: None = ...,
 ) -> pd.DataFrame: ...
 @overload
 def read_questions(
-    path: PathLike, *, tags: PathLike | None = ..., encoding: str | None = ..., chunksize: int
+    path: PathLike,
+    *,
+    tags: PathLike | None = ...,
+    encoding: str | None = ...,
+    keep_code: bool = ...,
+    chunksize: int,
 ) -> Iterator[pd.DataFrame]: ...
 def read_questions(
     path: PathLike,
     *,
     tags: PathLike | None = None,
     encoding: str | None = None,
+    keep_code: bool = False,
     chunksize: int | None = None,
 ) -> pd.DataFrame | Iterator[pd.DataFrame]:
     """Read a file of Stack Exchange questions into one tidy frame.
@@ -80,6 +88,8 @@ def read_questions(
         ``Tags.csv`` beside it is found by itself.
     encoding : str, default=None
         By default UTF-8, or what the file's byte-order mark says.
+    keep_code : bool, default=False
+        Whether bodies keep inline code in backticks and code blocks in fences.
     chunksize : int, default=None
         If given, return an iterator over frames of this many questions, in constant memory.
 
@@ -91,7 +101,9 @@ def read_questions(
     """
     path = Path(path).expanduser()
     path.stat()  # a missing file is reported now, not at the first chunk
-    questions = _questions(path, None if tags is None else Path(tags).expanduser(), encoding)
+    questions = _questions(
+        path, None if tags is None else Path(tags).expanduser(), encoding, keep_code
+    )
     if chunksize is None:
         return to_frame(questions)
     return _chunks(questions, check_scalar(chunksize, "chunksize", Integral, min_val=1))
@@ -104,7 +116,7 @@ def to_frame(questions: Iterable[list[Any]]) -> pd.DataFrame:
     return frame
 
 
-def tidy(row: Row) -> list[Any] | None:
+def tidy(row: Row, keep_code: bool = False) -> list[Any] | None:
     """Return a row's values for the frame's columns, or None if it is no question."""
     names, tag_names = _layout(tuple(row))
     fields = {field: _text(row[name]) for field, name in names.items()}
@@ -117,9 +129,9 @@ def tidy(row: Row) -> list[Any] | None:
             fields.get("body", ""), *(fields[flag].lower() in ("true", "1") for flag in _FLAGS)
         )
     elif fields.get("body") or "markdown" not in names:
-        post = parse_post(fields.get("body", ""))
+        post = parse_post(fields.get("body", ""), "auto", keep_code)
     else:
-        post = parse_post(unescape(fields["markdown"]), "markdown")
+        post = parse_post(unescape(fields["markdown"]), "markdown", keep_code)
     title = " ".join(unescape(fields.get("title", "")).split())
     tags = _split_tags(row[name] for name in tag_names)
     return [_identifier(fields.get("id", "")), title, post.prose, tags, *post[1:]]
@@ -132,7 +144,9 @@ def _chunks(questions: Iterator[list[Any]], size: int) -> Iterator[pd.DataFrame]
         start += len(frame)
 
 
-def _questions(path: Path, tags: Path | None, encoding: str | None) -> Iterator[list[Any]]:
+def _questions(
+    path: Path, tags: Path | None, encoding: str | None, keep_code: bool
+) -> Iterator[list[Any]]:
     with ExitStack() as stack:
         rows = stack.enter_context(closing(read_rows(path, encoding, _has_title_and_body)))
         with _blaming(path):
@@ -141,7 +155,7 @@ def _questions(path: Path, tags: Path | None, encoding: str | None) -> Iterator[
             tags = _tags_file_beside(path)
         tags_of = None if tags is None else stack.enter_context(_indexed_tags(tags, encoding))
         with _blaming(path):
-            for question in filter(None, map(tidy, chain(head, rows))):
+            for question in filter(None, (tidy(row, keep_code) for row in chain(head, rows))):
                 if tags_of is not None:
                     question[3] = tags_of(question[0])
                 yield question
