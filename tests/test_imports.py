@@ -8,6 +8,7 @@ from tests.conftest import ROOT
 # Each part may import only itself and the parts before it in its own list.
 NETWORK_HALF = [
     "_jit",
+    "_saved",
     "_validation",
     "_network",
     "_classifiers",
@@ -18,7 +19,7 @@ NETWORK_HALF = [
     "_drawing",
     "plotting",
 ]
-LAYERS = [NETWORK_HALF, ["tagging"], ["datasets"]]
+LAYERS = [NETWORK_HALF, ["_saved", "tagging"], ["datasets"]]
 ONLY_IMPORTERS = {
     "pgmpy": ("skbn._network.pgmpy_bridge",),
     "torch": ("skbn.tagging",),
@@ -46,7 +47,7 @@ IMPORTS = {
 def test_parts_import_only_the_parts_below_them():
     for module, names in IMPORTS.items():
         part = module.split(".")[1]
-        (layer,) = (layer for layer in LAYERS if part in layer)
+        layer = next(layer for layer in LAYERS if part in layer)
         imported = {name.split(".")[1] for name in names if name.startswith("skbn.")}
         assert imported <= set(layer[: layer.index(part) + 1]), module
 

@@ -12,6 +12,7 @@ from sklearn.model_selection import KFold, check_cv
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from skbn._saved import Versioned
 from skbn._validation import (
     Matrix,
     check_same_rows,
@@ -22,8 +23,6 @@ from skbn._validation import (
     to_matrix,
     to_targets,
 )
-
-FORMAT_VERSION = 1  # of fitted attributes in pickles; a change needs a migration in __setstate__
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 
@@ -43,7 +42,7 @@ def all_or_nothing(fit: Fit) -> Fit:
     return cast(Fit, guarded)
 
 
-class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
+class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
     """Reads X and y, and gives answers in the shape and type that y had."""
 
     def __sklearn_tags__(self) -> Tags:
@@ -74,7 +73,6 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _read_targets(self, y: Any, n_samples: int) -> Matrix:
         labels, self.classes_, names = to_targets(y, n_samples)
         self.label_names_ = np.array(names, dtype=object)
-        self._format_version = FORMAT_VERSION
         return labels
 
     def _read_features(self, X: Any, allow_nan: bool = False) -> Matrix:
