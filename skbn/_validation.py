@@ -1,26 +1,45 @@
 """Turn what users pass as X and y into numeric matrices, or say what is wrong with it."""
 
 from collections import Counter
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
-from sklearn.utils import check_array
-from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import _check_sample_weight
+from sklearn.utils import _safe_indexing, check_array
+from sklearn.utils.validation import _check_sample_weight, validate_data
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
-_MEND_LABELS = (
+MEND_LABELS = (
     "To turn texts into labels, use CodeBERTEntityVectorizer().fit_transform(texts); for lists of "
-    "labels, use sklearn.preprocessing.MultiLabelBinarizer."
+    "labels, use sklearn.preprocessing.MultiLabelBinarizer; for targets with more than two "
+    "classes, use BayesianNetworkClassifier."
+)
+_MEND_FEATURES = (
+    "Encode categories with sklearn.preprocessing.OneHotEncoder, and free text with "
+    "CodeBERTEntityVectorizer."
 )
 
 
-class Targets(NamedTuple):
-    matrix: Matrix  # (n_samples, n_labels) of 0 and 1
-    classes: np.ndarray  # (n_labels, 2), or (2,) for a one-dimensional y
-    names: list[str]
+Fit = TypeVar("Fit", bound=Callable[..., Any])
+
+
+def all_or_nothing(fit: Fit) -> Fit:
+    """Leave the estimator as it was if ``fit`` fails or is interrupted, never half refitted."""
+
+    @wraps(fit)
+    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        before = vars(self).copy()
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Fit, guarded)
 
 
 def column_names(table: Any, role: str) -> list[str] | None:
@@ -39,29 +58,120 @@ def default_names(n_columns: int) -> list[str]:
     return list(map(str, range(n_columns)))
 
 
-def to_matrix(table: Any, role: str, allow_nan: bool = False) -> Matrix:
-    """Return a non-empty numeric array or CSR matrix, without copying if possible."""
-    try:
-        matrix = _to_numbers(table, role)
-    except ValueError as error:
-        if "string" not in str(error) and "sequence" not in str(error):
-            raise
-        mend = _MEND_LABELS
-        if role == "X":
-            mend = (
-                "Encode categories with sklearn.preprocessing.OneHotEncoder, and free text with "
-                "CodeBERTEntityVectorizer."
+def match_names(
+    names: list[str] | None, n_given: int, expected: list[str], role: str, partial: bool = False
+) -> list[int]:
+    """Return the place in ``expected`` of each of the given columns.
+
+    Names decide. Order does only where one side has none, which includes the 0, 1, 2, ... that
+    stand in for them. With ``partial``, named columns may leave some of ``expected`` out.
+    """
+    places = {name: place for place, name in enumerate(expected)}
+    unknown = [name for name in names or [] if name not in places]
+    if names is not None and not unknown:
+        if not partial and n_given < len(expected):
+            raise ValueError(f"{role} lacks {sorted(set(expected) - set(names))}.")
+        return [places[name] for name in names]
+    unnamed = names is None or default_names(n_given) in (names, expected)
+    if unnamed and n_given == len(expected):
+        return list(range(n_given))
+    found = f"the unknown names {unknown}" if unknown else f"{n_given} without names"
+    raise ValueError(f"{role} must have the columns {expected}, but has {found}.")
+
+
+def remember_columns(estimator: Any, X: Any) -> None:
+    """Set ``_columns``, ``n_features_in_`` and ``feature_names_in_``, as far as X has them."""
+    estimator._columns = column_names(X, "X")
+    vars(estimator).pop("feature_names_in_", None)
+    vars(estimator).pop("n_features_in_", None)
+    if estimator._columns is None:
+        validate_data(estimator, X, skip_check_array=True)
+        return
+    # validate_data is slow on data frames, and refuses names of mixed types.
+    estimator.n_features_in_ = len(estimator._columns)
+    if all(isinstance(name, str) for name in X.columns):
+        estimator.feature_names_in_ = np.array(estimator._columns, dtype=object)
+
+
+def match_columns(estimator: Any, X: Any) -> Any:
+    """Return X with its columns in the order that they had in ``fit``, and otherwise untouched."""
+    names, expected = column_names(X, "X"), estimator._columns
+    had_feature_names = hasattr(estimator, "feature_names_in_")
+    if names is not None and expected is not None:
+        if names == expected:
+            return X
+        if set(names) == set(expected):
+            order = np.argsort(match_names(names, len(names), expected, "X"))
+            return _safe_indexing(X, order.tolist(), axis=1)
+        if not had_feature_names:
+            raise ValueError(f"X has the columns {names}, but had {expected} in fit.")
+    width = getattr(X, "shape", ())[1:]
+    if had_feature_names or width != (getattr(estimator, "n_features_in_", None),):
+        validate_data(estimator, X, reset=False, skip_check_array=True)
+    return X
+
+
+def to_named_table(values: Any, expected: list[str], n_samples: int, role: str) -> Any:
+    """Turn a dict, a Series or a list of dicts into a data frame; leave other input as it is.
+
+    A dict holds, under each name, one value for all the rows or a value for each. A Series is one
+    column if it bears an expected name, and is otherwise read as a dict.
+    """
+    if isinstance(values, list) and values and all(isinstance(row, Mapping) for row in values):
+        values = {name: [row.get(name) for row in values] for name in set().union(*values)}
+    elif len(getattr(values, "shape", ())) == 1 and hasattr(values, "name"):
+        if str(values.name) in expected and len(values) == n_samples:
+            values = {values.name: values}
+        elif isinstance(values, pd.Series):
+            return pd.DataFrame(np.tile(values.to_numpy(), (n_samples, 1)), columns=values.index)
+    if not isinstance(values, Mapping):
+        return values
+
+    columns = {}
+    for name, value in values.items():
+        if str(name) not in expected:
+            raise ValueError(f"{role} has the unknown name {name!r}. Choose from {expected}.")
+        column = to_array(value)
+        if column.shape not in ((), (n_samples,)):
+            raise ValueError(
+                f"{role}[{name!r}] must be one value, or one for each of the {n_samples} rows, "
+                f"but has the shape {column.shape}."
             )
-        raise ValueError(
-            f"{role} must hold only numbers: {str(error).rstrip('.')}. {mend}"
-        ) from None
+        columns[name] = np.broadcast_to(column, n_samples)
+    return pd.DataFrame(columns, index=range(n_samples))
+
+
+def to_array(values: Any) -> np.ndarray:
+    """Return a NumPy array in which ``pd.isna`` finds every gap, masked cells included."""
+    if hasattr(values, "columns") and hasattr(values, "to_numpy"):
+        return values.to_numpy()
+    if isinstance(values, list | tuple):
+        if any(isinstance(row, np.ma.MaskedArray) for row in values):
+            return to_array([to_array(row).tolist() for row in values])
+        array = np.asarray(values)
+        # Among strings, NumPy would spell a gap "nan".
+        return np.asarray(values, dtype=object) if array.dtype.kind == "U" else array
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        data = values.data if values.dtype.kind in "biuf" else values.data.astype(object)
+        return np.where(values.mask, np.nan, data)
+    return np.asarray(values)
+
+
+def to_matrix(table: Any, role: str, allow_nan: bool = False) -> Matrix:
+    """Return a non-empty numeric array or CSR matrix with NaN for gaps, uncopied if possible."""
+    matrix = _to_csr(table, role) if sparse.issparse(table) else _to_numbers(table, role)
     values = stored_values(matrix)
-    if (
-        values.dtype.kind == "f"
-        and not np.isfinite([values.min(initial=0), values.max(initial=0)]).all()
-    ):
+    if values.dtype.kind != "f":
+        return matrix
+    extremes = [values.min(initial=0), values.max(initial=0)]  # unlike isfinite, needs no memory
+    if not np.isfinite(extremes).all():
         if np.isinf(values).any():
-            raise ValueError(f"{role} contains infinity. Clip such values, or drop their rows.")
+            _, columns, _ = sparse.find(abs(matrix) == np.inf)
+            name = (column_names(table, role) or default_names(matrix.shape[1]))[columns[0]]
+            raise ValueError(
+                f"{role} contains infinity in column {name!r}. Clip such values, or drop their "
+                "rows."
+            )
         if not allow_nan:
             raise ValueError(
                 f"{role} contains NaN. Fill in the missing values, or drop their rows."
@@ -104,29 +214,10 @@ def to_label_matrix(y: Any, role: str, allow_nan: bool = False) -> Matrix:
             raise ValueError(
                 f"{role} must hold only 0 and 1, but column {name!r} contains {values[wrong[0]]} "
                 f"in row {rows[wrong[0]]}. Only binary classification is supported for each "
-                f"label; for counts, pass {role} > 0."
+                f"label; for counts, pass {role} > 0, and for more classes use "
+                "BayesianNetworkClassifier."
             )
     return matrix
-
-
-def to_targets(y: Any, n_samples: int) -> Targets:
-    """Read a label matrix, or one binary target with any two class labels."""
-    if y is None:
-        raise ValueError("This classifier requires y to be passed, but the target y is None.")
-    if not hasattr(y, "shape"):
-        try:
-            y = np.asarray(y)
-        except ValueError:
-            raise ValueError(f"y holds lists of different lengths. {_MEND_LABELS}") from None
-    if len(y.shape) == 1:
-        targets = _binary_target(y)
-    else:
-        matrix = to_label_matrix(y, "y")
-        classes = np.zeros((matrix.shape[1], 2), matrix.dtype)
-        classes[:, 1] = 1
-        targets = Targets(matrix, classes, column_names(y, "y") or default_names(len(classes)))
-    check_same_rows(n_samples, targets.matrix, "y")
-    return targets
 
 
 def check_same_rows(n_samples: int, matrix: Matrix, role: str) -> None:
@@ -137,9 +228,11 @@ def check_same_rows(n_samples: int, matrix: Matrix, role: str) -> None:
         )
 
 
-def to_weights(sample_weight: Any, X: Matrix) -> np.ndarray | None:
+def to_weights(sample_weight: Any, X: Any) -> np.ndarray | None:
     if sample_weight is None:
         return None
+    if np.ma.is_masked(sample_weight):
+        raise ValueError("sample_weight has masked entries. Give those rows a weight, such as 0.")
     weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
     if not weights.any():
         raise ValueError(
@@ -148,39 +241,25 @@ def to_weights(sample_weight: Any, X: Matrix) -> np.ndarray | None:
     return weights
 
 
-def _to_numbers(table: Any, role: str) -> Matrix:
-    # check_array takes longer than a small fit, so plain numbers go round it.
-    plain = table.to_numpy() if hasattr(table, "columns") and hasattr(table, "to_numpy") else table
-    if type(plain) is np.ndarray and plain.ndim == 2 and plain.size and plain.dtype.kind in "biuf":
-        return plain
+def _to_numbers(table: Any, role: str) -> np.ndarray:
+    try:
+        array = to_array(table)
+        if array.dtype.kind not in "biufc":
+            observed = ~pd.isna(array)
+            numbers = np.full(array.shape, np.nan)
+            numbers[observed] = array[observed]
+            array = numbers
+    except ValueError as error:
+        reason = str(error).rstrip(".")
+        mend = _MEND_FEATURES if role == "X" else MEND_LABELS
+        raise ValueError(f"{role} must hold only numbers: {reason}. {mend}") from None
+    if array.ndim == 2 and array.size and array.dtype.kind != "c":
+        return array  # check_array would take longer than a small fit
+    return check_array(array, ensure_all_finite=False, input_name=role)
+
+
+def _to_csr(table: Any, role: str) -> sparse.csr_array:
     matrix = check_array(table, accept_sparse="csr", ensure_all_finite=False, input_name=role)
-    if sparse.issparse(matrix):
-        matrix = sparse.csr_array(matrix, copy=not matrix.has_canonical_format)
-        matrix.sum_duplicates()
-    elif matrix.dtype.kind not in "biuf":
-        matrix = matrix.astype(np.float64)
+    matrix = sparse.csr_array(matrix, copy=not matrix.has_canonical_format)
+    matrix.sum_duplicates()
     return matrix
-
-
-def _binary_target(y: Any) -> Targets:
-    values = np.asarray(y)
-    if values.size == 0:
-        raise ValueError("y is empty, and at least one sample is required.")
-    if values.dtype == object and not all(map(np.isscalar, values)):
-        raise ValueError(f"y holds lists or missing values. {_MEND_LABELS}")
-    kind = type_of_target(values, input_name="y", raise_unknown=True)
-    if kind != "binary":
-        prefix = "Unknown label type. " if kind == "continuous" else ""
-        raise ValueError(
-            f"{prefix}Only binary classification is supported. The type of the target is {kind}. "
-            f"Pass a 0/1 matrix with a column for each label. {_MEND_LABELS}"
-        )
-    classes = np.unique(values)
-    if len(classes) == 1:
-        if classes[0] not in (0, 1):
-            raise ValueError(f"y holds only one class, {classes[0]!r}. Pass both, or use 0 and 1.")
-        classes = np.array([0, 1]).astype(values.dtype)
-    name = getattr(y, "name", None)
-    return Targets(
-        (values == classes[1])[:, None], classes, ["0" if name in (None, "") else str(name)]
-    )

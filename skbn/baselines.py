@@ -8,9 +8,10 @@ from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.utils._param_validation import Interval
 
-from skbn._classifiers.base import MultiLabelClassifier, all_or_nothing, label_probabilities
+from skbn._classifiers.base import MultiLabelClassifier
+from skbn._classifiers.labels import label_probabilities
 from skbn._network.learning.tables import frequencies
-from skbn._validation import Matrix, column_names, to_dense, to_weights
+from skbn._validation import Matrix, all_or_nothing, column_names, to_dense, to_weights
 
 __all__ = ["CatBoostMultiLabelClassifier", "CopyFeaturesClassifier"]
 

@@ -10,7 +10,7 @@ from sklearn import metrics
 from sklearn.model_selection import BaseCrossValidator, check_cv, cross_validate
 from sklearn.utils import check_scalar
 
-from skbn._classifiers.base import label_probabilities
+from skbn._classifiers.labels import label_probabilities
 from skbn._validation import to_dense, to_label_matrix, to_matrix
 
 __all__ = [

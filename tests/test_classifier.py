@@ -248,10 +248,9 @@ def test_bad_parameters_are_named(options):
 @pytest.mark.parametrize(
     ("X", "known", "message"),
     [
-        (X3[["b", "a", "c"]], None, "same order"),
         (X3.rename(columns={"a": "z"}), None, "unseen at fit time"),
         (X3.replace(1, -np.inf), None, "infinity"),
-        (X3, Y3[["q", "p", "r"]], "known_labels must have the columns"),
+        (X3, Y3.rename(columns={"p": "z"}), "known_labels must have the columns"),
         (X3, np.zeros((3, 2)), "known_labels must have the columns"),
         (X3, Y3[:1], "X has 3 rows and known_labels has 1"),
         (X3, Y3 - 1, "known_labels must hold only 0 and 1"),
@@ -267,12 +266,12 @@ def test_log_probability_needs_labels():
         Classifier().fit(X3, Y3).log_probability(X3, None)
 
 
-def test_reordered_columns_are_refused_whatever_their_names_are():
+def test_other_columns_are_refused_whatever_their_names_are():
     X = X3.set_axis([10, 20, "c"], axis=1)
     model = Classifier().fit(X, Y3)
     assert model.node_names_[:3].tolist() == ["x_10", "x_20", "x_c"]
-    with pytest.raises(ValueError, match="same columns in the same order"):
-        model.predict(X[[20, 10, "c"]])
+    with pytest.raises(ValueError, match="X has the columns"):
+        model.predict(X.rename(columns={10: 11}))
 
 
 def test_a_failed_fit_leaves_the_estimator_as_it_was():

@@ -1,49 +1,36 @@
 """What every multi-label classifier in the package does alike."""
 
-from collections.abc import Callable
-from functools import cache, wraps
+from collections.abc import Mapping
+from functools import cache
 from numbers import Integral
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold, check_cv
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
+from skbn._classifiers.labels import to_given_labels, to_targets
 from skbn._saved import Versioned
 from skbn._validation import (
     Matrix,
-    check_same_rows,
-    column_names,
-    default_names,
+    match_columns,
+    match_names,
+    remember_columns,
+    to_array,
     to_dense,
-    to_label_matrix,
     to_matrix,
-    to_targets,
+    to_weights,
 )
-
-Fit = TypeVar("Fit", bound=Callable[..., Any])
-
-
-def all_or_nothing(fit: Fit) -> Fit:
-    """Leave the estimator as it was if ``fit`` fails or is interrupted, never half refitted."""
-
-    @wraps(fit)
-    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
-        before = vars(self).copy()
-        try:
-            return fit(self, *args, **kwargs)
-        except BaseException:
-            self.__dict__ = before
-            raise
-
-    return cast(Fit, guarded)
 
 
 class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
     """Reads X and y, and gives answers in the shape and type that y had."""
+
+    _columns: list[str] | None
+    n_features_in_: int
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -58,81 +45,88 @@ class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
     def _get_param_names(cls) -> list[str]:  # reading the signature takes a tenth of a small fit
         return super()._get_param_names()
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of rows in which every label is predicted rightly.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            What :meth:`predict` takes.
+        y : array-like of shape (n_samples, n_labels)
+            The true labels, matched by name if they have names. Gaps are not judged.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row.
+
+        Returns
+        -------
+        float
+        """
+        predictions = self.predict(X)
+        n_samples = len(predictions)
+        predicted = to_dense(self._read_given_labels(predictions, n_samples, "the prediction"))
+        truth = to_dense(self._read_given_labels(y, n_samples, "y", partial=False))
+        gaps = np.isnan(truth)
+        judged = ~gaps.all(axis=1)
+        if not judged.any():
+            raise ValueError("y holds only gaps, so there is nothing to score.")
+        right = ((predicted == truth) | gaps).all(axis=1)
+        weights = to_weights(sample_weight, truth)
+        return float(np.average(right, weights=judged if weights is None else judged * weights))
+
     def _read_fit_input(self, X: Any, y: Any, allow_nan: bool = False) -> tuple[Matrix, Matrix]:
         self._validate_params()
         matrix = to_matrix(X, "X", allow_nan)
-        labels = self._read_targets(y, matrix.shape[0])
-        self._columns = column_names(X, "X")
-        self.n_features_in_ = matrix.shape[1]
-        if self._columns is not None and all(isinstance(name, str) for name in X.columns):
-            self.feature_names_in_ = np.array(self._columns, dtype=object)
-        else:
-            self.__dict__.pop("feature_names_in_", None)
+        labels = self._read_targets(y, matrix.shape[0], allow_nan)
+        remember_columns(self, X if hasattr(X, "columns") else matrix)
         return matrix, labels
 
-    def _read_targets(self, y: Any, n_samples: int) -> Matrix:
-        labels, self.classes_, names = to_targets(y, n_samples)
+    def _read_targets(self, y: Any, n_samples: int, allow_nan: bool = False) -> Matrix:
+        labels, self.classes_, names = to_targets(y, n_samples, allow_nan)
         self.label_names_ = np.array(names, dtype=object)
         return labels
 
     def _read_features(self, X: Any, allow_nan: bool = False) -> Matrix:
         self._check_fitted()
-        names = column_names(X, "X")
-        if names != self._columns and hasattr(self, "feature_names_in_"):
-            validate_data(self, X, reset=False, skip_check_array=True)
-        if None not in (names, self._columns) and names != self._columns:
-            raise ValueError(
-                f"X has the columns {names}, but had {self._columns} in fit. "
-                "Pass the same columns in the same order."
-            )
-        matrix = to_matrix(X, "X", allow_nan)
-        if matrix.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return matrix
+        if hasattr(X, "columns"):
+            return to_matrix(match_columns(self, X), "X", allow_nan)
+        return match_columns(self, to_matrix(X, "X", allow_nan))
 
-    def _read_given_labels(self, labels: Any, n_samples: int, role: str) -> Matrix:
-        if self.classes_.ndim == 1 and np.ndim(labels) == 1:
-            codes = {value: code for code, value in enumerate(self.classes_.tolist())}
-            labels = [[codes.get(value, value)] for value in np.asarray(labels, dtype=object)]
-        names, expected = column_names(labels, role), self.label_names_.tolist()
-        matrix = to_label_matrix(labels, role, allow_nan=True)
-        check_same_rows(n_samples, matrix, role)
-        unnamed = names is None or expected == default_names(len(expected))
-        if matrix.shape[1] != len(expected) or not (unnamed or names == expected):
-            raise ValueError(
-                f"{role} must have the columns {expected}, in that order, but has "
-                f"{names or matrix.shape[1]}. Use NaN for labels that are not known."
-            )
-        return matrix
+    def _read_given_labels(
+        self, labels: Any, n_samples: int, role: str, partial: bool = True
+    ) -> Matrix:
+        names = self.label_names_.tolist()
+        return to_given_labels(labels, self.classes_, names, n_samples, role, partial)
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "classes_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     def _check_threshold(self, threshold: Any) -> np.ndarray:
-        thresholds = np.asarray(threshold, dtype=np.float64)
-        n_labels = len(self.label_names_)
-        if (
-            thresholds.shape not in ((), (n_labels,))
-            or not ((thresholds >= 0) & (thresholds <= 1)).all()
-        ):
-            raise ValueError(
-                f"threshold must be a probability, or one for each of the {n_labels} labels; "
-                f"got {threshold!r}."
-            )
-        return thresholds
+        """Return one threshold for all the labels, or one for each in their order."""
+        labels, values = self.label_names_.tolist(), threshold
+        if isinstance(threshold, Mapping | pd.Series):
+            names = [str(name) for name, _ in threshold.items()]
+            if len(set(names)) < len(names):
+                raise ValueError(f"threshold repeats a label: {names}.")
+            places = match_names(names, len(names), labels, "threshold")
+            values = np.array([value for _, value in threshold.items()])[np.argsort(places)]
+        thresholds = to_array(values)
+        if thresholds.shape in ((), (len(labels),)) and not np.any(pd.isna(thresholds)):
+            thresholds = thresholds.astype(np.float64)
+            if ((thresholds >= 0) & (thresholds <= 1)).all():
+                return thresholds
+        raise ValueError(
+            f"threshold must be a probability, or one for each of the {len(labels)} labels; "
+            f"got {threshold!r}."
+        )
 
     def _decide(
         self, marginals: np.ndarray, threshold: Any, known_labels: Any = None
     ) -> np.ndarray:
         present = marginals > self._check_threshold(threshold)
         if known_labels is not None:  # they stand even at a threshold of 1
-            present |= (
-                to_dense(self._read_given_labels(known_labels, len(present), "known_labels")) == 1
-            )
+            known = self._read_given_labels(known_labels, len(present), "known_labels")
+            present |= to_dense(known) == 1
         return self._as_predictions(present)
 
     def _as_probabilities(self, marginals: np.ndarray) -> np.ndarray:
@@ -142,17 +136,6 @@ class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
         if self.classes_.ndim == 1:
             return self.classes_[present[:, 0].astype(np.intp)]
         return present.astype(self.classes_.dtype)
-
-
-def label_probabilities(estimator: Any, X: Any, n_labels: int, **params: Any) -> np.ndarray:
-    """Return ``(n_samples, n_labels)`` probabilities from any multi-label classifier."""
-    output = estimator.predict_proba(X, **params)
-    if isinstance(output, list):  # forests and MultiOutputClassifier: an array a label
-        pairs = zip(output, estimator.classes_, strict=True)
-        return np.column_stack(
-            [part[:, np.asarray(classes) == 1].sum(axis=1) for part, classes in pairs]
-        )
-    return np.asarray(output)[:, -n_labels:]  # one label may come as two columns
 
 
 def to_splitter(cv: Any) -> Any:

@@ -10,13 +10,13 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils._param_validation import HasMethods, StrOptions
 from sklearn.utils.parallel import Parallel, delayed
 
-from skbn._classifiers.base import all_or_nothing, to_splitter
+from skbn._classifiers.base import to_splitter
 from skbn._classifiers.network_base import NetworkClassifier
 from skbn._network.arrays import Network, to_graph
 from skbn._network.learning.counts import pack
 from skbn._network.learning.regression import MAX_LOGIT, RegressionScorer, row_tables
 from skbn._network.learning.tables import frequencies
-from skbn._validation import Matrix, to_dense
+from skbn._validation import Matrix, all_or_nothing, to_dense, to_matrix
 
 
 class ConditionalBayesianNetworkClassifier(NetworkClassifier):
@@ -157,6 +157,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         self
         """
         X, labels = self._read_fit_input(X, y, self._predicts_with_nan())
+        to_matrix(labels, "y")
         Y = to_dense(labels) != 0
         self._begin_fit(n_nodes=Y.shape[1])
         data = pack([Y], Y.shape)

@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
-from skbn._classifiers.base import all_or_nothing
 from skbn._classifiers.network_base import NetworkClassifier
 from skbn._network import pgmpy_bridge
 from skbn._network.arrays import HIDDEN, MAX_PARENTS, Graph, Network
@@ -20,7 +19,7 @@ from skbn._network.learning.optimal import optimal_graph
 from skbn._network.learning.problem import Problem, check_demanded
 from skbn._network.learning.pruning import prune_conditionally, prune_marginally
 from skbn._network.learning.tables import fit_tables, frequencies
-from skbn._validation import Matrix, default_names, row_slice, to_weights
+from skbn._validation import Matrix, all_or_nothing, default_names, row_slice, to_weights
 
 _PRUNERS = {"chi2": prune_marginally, "conditional_chi2": prune_conditionally}
 

@@ -37,7 +37,7 @@ class NetworkClassifier(MultiLabelClassifier):
         "n_restarts": [Interval(Integral, 0, None, closed="left"), None],
         "inference": [StrOptions({"auto", queries.EXACT, *SAMPLERS})],
         "n_draws": [Interval(Integral, 1, MAX_DRAWS, closed="both")],
-        "threshold": [Interval(Real, 0, 1, closed="both"), "array-like"],
+        "threshold": [Interval(Real, 0, 1, closed="both"), "array-like", dict],
         "random_state": ["random_state"],
         "n_jobs": [Integral, None],
     }

@@ -10,13 +10,9 @@ from sklearn.utils._param_validation import HasMethods, Interval
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _num_samples
 
-from skbn._classifiers.base import (
-    MultiLabelClassifier,
-    all_or_nothing,
-    label_probabilities,
-    to_splitter,
-)
-from skbn._validation import to_dense
+from skbn._classifiers.base import MultiLabelClassifier, to_splitter
+from skbn._classifiers.labels import label_probabilities
+from skbn._validation import all_or_nothing, to_dense
 
 # With this many positives, a label's own rows and the model's probabilities count equally.
 _POSITIVES_FOR_HALF_TRUST = 30
