@@ -12,7 +12,8 @@ from joblib import Memory
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from skbn import BayesianNetworkMultiLabelClassifier
-from skbn._network.arrays import Graph, Network, to_graph, topological_order
+from skbn._network.arrays import HIDDEN, STATE, Graph, Network, to_graph
+from skbn._network.inference import queries
 from skbn._network.learning.counts import CountScorer, pack
 from skbn.datasets import load_question_entities
 
@@ -100,13 +101,8 @@ def halves(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def draw(network: Network, n_rows: int) -> np.ndarray:
-    rng, graph = np.random.default_rng(0), to_graph(network.parents)
-    columns = np.zeros((len(graph), n_rows), np.uint8)
-    for node in topological_order(graph):
-        at = sum((columns[parent].astype(np.int16) << j for j, parent in enumerate(graph[node])), 0)
-        table = network.tables[0, network.offsets[node] :].astype(np.float32)
-        columns[node] = rng.random(n_rows, np.float32) < table[at]
-    return np.ascontiguousarray(columns.T)
+    nothing = np.full(len(network.n_states), HIDDEN, STATE)
+    return queries.sample(network, nothing, n_rows, seed=0).values.astype(np.uint8)
 
 
 def score_of(data: np.ndarray, graph: Graph, metric: str = "bic") -> float:

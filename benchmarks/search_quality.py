@@ -25,7 +25,7 @@ from benchmarks.common import (
     warm_time,
 )
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
-from skbn._network.arrays import Graph, Network, to_arrays
+from skbn._network.arrays import Graph, Network, binary_network, to_arrays
 from skbn.inspection import edge_stability
 
 PEERS = [
@@ -94,7 +94,7 @@ def known_network(name: str) -> tuple[Graph, Network]:
     nodes, cpds = list(model), [model.get_cpds(node) for node in model]
     graph = [tuple(map(nodes.index, reversed(cpd.variables[1:]))) for cpd in cpds]
     tables = np.concatenate([cpd.get_values()[1] for cpd in cpds])
-    return graph, Network(*to_arrays(graph), tables[None], 0)
+    return graph, binary_network(to_arrays(graph, np.full(len(graph), 2))[0], tables[None])
 
 
 def hamming_distance(*graphs: Graph) -> int:

@@ -6,7 +6,15 @@ from graphlib import CycleError
 
 import numpy as np
 
-from skbn._network.arrays import HIDDEN, Network, to_arrays, to_graph, topological_order
+from skbn._network.arrays import (
+    HIDDEN,
+    STATE,
+    Network,
+    binary_network,
+    to_arrays,
+    to_graph,
+    topological_order,
+)
 
 
 def random_graph(n_nodes, rng, max_parents=3):
@@ -18,27 +26,48 @@ def random_graph(n_nodes, rng, max_parents=3):
     return graph
 
 
-def random_network(n_nodes, n_features, rng, n_rows=1):
-    parents, offsets = to_arrays(random_graph(n_nodes, rng))
-    return Network(parents, offsets, rng.uniform(0.08, 0.92, (n_rows, offsets[-1])), n_features)
+def make_network(graph, tables):
+    """Build a network from a table of shape (n_configurations, n_states) for each node."""
+    n_states = np.array([np.shape(table)[-1] for table in tables])
+    cells = np.concatenate([np.ravel(table) for table in tables]).astype(float)
+    return Network(n_states, *to_arrays(graph, n_states), cells[None])
 
 
-def chance_of_one(network, node, states, row=0):
-    parents = to_graph(network.parents)[node]
-    configuration = sum(states[:, parent].astype(int) << j for j, parent in enumerate(parents))
-    return network.tables[row, network.offsets[node] + configuration]
+def random_network(n_states, rng, n_rows=1, concentration=2.0):
+    """A random graph and tables. The lower the concentration, the more lopsided the tables."""
+    n_states = np.array(n_states, np.int64)
+    parents, offsets = to_arrays(random_graph(len(n_states), rng), n_states)
+    tables = [
+        rng.dirichlet([concentration] * count, (n_rows, size // count)).reshape(n_rows, size)
+        for count, size in zip(n_states, np.diff(offsets), strict=True)
+    ]
+    return Network(n_states, parents, offsets, np.hstack(tables))
+
+
+def configurations(network, node, states):
+    """Return the row of a node's table for each row of states."""
+    result, stride = np.zeros(len(states), int), 1
+    for parent in to_graph(network.parents)[node]:
+        result += stride * states[:, parent].astype(int)
+        stride *= network.n_states[parent]
+    return result
 
 
 def draw(network, n_samples, rng):
-    states = np.zeros((n_samples, len(network.parents)), np.uint8)
+    states = np.zeros((n_samples, len(network.parents)), STATE)
     for node in topological_order(to_graph(network.parents)):
-        states[:, node] = rng.random(n_samples) < chance_of_one(network, node, states)
+        chances = network.table(node)[configurations(network, node, states)]
+        at_least = np.cumsum(chances[:, :0:-1], axis=1)  # P(state >= k), from the last k to 1
+        states[:, node] = (rng.random((n_samples, 1)) < at_least).sum(axis=1)
     return states
 
 
 def random_data(seed, n_features=4, n_labels=3, n_samples=300):
-    rng = np.random.default_rng(seed)
-    data = draw(random_network(n_features + n_labels, n_features, rng), n_samples, rng)
+    """Draw 0/1 features and labels from a random network."""
+    rng, n_nodes = np.random.default_rng(seed), n_features + n_labels
+    parents, offsets = to_arrays(random_graph(n_nodes, rng), np.full(n_nodes, 2))
+    network = binary_network(parents, rng.uniform(0.08, 0.92, (1, offsets[-1] // 2)))
+    data = draw(network, n_samples, rng).astype(np.uint8)
     return data[:, :n_features], data[:, n_features:]
 
 
@@ -46,20 +75,46 @@ def all_states(n_nodes):
     return np.array(list(itertools.product([0, 1], repeat=n_nodes)), np.int8)
 
 
-def posterior(network, evidence, row=0):
-    """Return every joint state, and its probability given one row of evidence."""
-    states = all_states(len(network.parents))
-    joint = ((states == evidence) | (evidence == HIDDEN)).all(axis=1).astype(float)
-    for node in range(len(network.parents)):
-        one = chance_of_one(network, node, states, row)
-        joint *= np.where(states[:, node], one, 1 - one)
-    return states, joint / joint.sum()
+def enumerate_joint(network, row):
+    """Return every joint state that fits a row of evidence, and its probability."""
+    choices = [
+        range(count) if state == HIDDEN else [state]
+        for count, state in zip(network.n_states, row, strict=True)
+    ]
+    states = np.array(list(itertools.product(*choices)))
+    chances = np.ones(len(states))
+    for node in range(len(row)):
+        chances *= network.table(node)[configurations(network, node, states), states[:, node]]
+    return states, chances
 
 
-def enumerate_marginals(network, evidence):
-    rows = range(len(evidence)) if len(network.tables) > 1 else [0] * len(evidence)
-    answers = map(posterior, itertools.repeat(network), evidence, rows)
-    return np.array([joint @ states[:, network.first_label :] for states, joint in answers])
+def enumerate_posterior(network, row, targets):
+    """Return P(targets | row), with an axis for each target."""
+    states, chances = enumerate_joint(network, row)
+    posterior = np.zeros(network.n_states[targets])
+    np.add.at(posterior, tuple(states[:, targets].T), chances / chances.sum())
+    return posterior
+
+
+def enumerate_marginals(network, evidence, targets):
+    """Return, for each row, the probabilities of each target's states side by side."""
+    return np.array(
+        [
+            np.concatenate([enumerate_posterior(network.take([i]), row, [t]) for t in targets])
+            for i, row in enumerate(evidence)
+        ]
+    )
+
+
+def random_problem(seed, own_tables=False, n_rows=6):
+    """A network of mixed numbers of states, rows in a few patterns of gaps, and some targets."""
+    rng = np.random.default_rng(seed)
+    n_states = rng.choice([1, 2, 3, 4], 8, p=[0.05, 0.45, 0.35, 0.15])
+    network = random_network(n_states, rng, n_rows if own_tables else 1)
+    evidence = rng.integers(n_states, size=(n_rows, 8)).astype(STATE)
+    patterns = rng.random((3, 8)) < [[0.3], [0.55], [0.8]]
+    evidence[patterns[rng.integers(3, size=n_rows)]] = HIDDEN
+    return network, evidence, rng.permutation(8)[:4]
 
 
 def family_score(data, child, parents, metric, weights=None, equivalent_sample_size=5):

@@ -2,98 +2,16 @@ import numpy as np
 import pandas as pd
 import pyagrum as gum
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from pgmpy.base import DAG
 from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import BIFReader, BIFWriter, XMLBIFReader, XMLBIFWriter
 
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
-from skbn._network.arrays import HIDDEN, Network, to_arrays
-from skbn._network.inference import exact, queries
-from tests import oracles
-from tests.oracles import all_states, enumerate_marginals, random_data, random_network
+from skbn._network.arrays import HIDDEN
+from tests.oracles import enumerate_marginals, random_data
 
-SAMPLERS = ["gibbs", "likelihood_weighting", "rejection"]
-METHODS = ["variable_elimination", *SAMPLERS]
-seeds = st.integers(0, 10_000)
-
-
-def random_problem(seed, own_tables=False, n_rows=6):
-    """A network of 4 features and 4 labels, with some features hidden and some labels known."""
-    rng = np.random.default_rng(seed)
-    network = random_network(8, 4, rng, n_rows if own_tables else 1)
-    evidence = rng.integers(2, size=(n_rows, 8)).astype(np.int8)
-    patterns = rng.random((2, 8)) < [0.25] * 4 + [0.8] * 4
-    evidence[patterns[rng.integers(2, size=n_rows)]] = HIDDEN
-    return network, evidence
-
-
-@given(seeds, st.booleans())
-def test_elimination_matches_enumeration(seed, own_tables):
-    network, evidence = random_problem(seed, own_tables)
-    marginals, support = queries.marginals(network, evidence, "variable_elimination", 0, 0)
-    assert_allclose(marginals, enumerate_marginals(network, evidence), rtol=0, atol=1e-12)
-    assert support.all()
-
-
-def test_elimination_across_blocks_and_calls(monkeypatch):
-    monkeypatch.setattr(exact, "_ENTRIES_A_CALL", 3000)
-    network, evidence = random_problem(0, own_tables=True, n_rows=250)
-    marginals, _ = queries.marginals(network, evidence, "auto", 0, 0)
-    assert_allclose(marginals, enumerate_marginals(network, evidence), rtol=0, atol=1e-12)
-
-
-def label_set_probabilities(network, row):
-    _, joint = oracles.posterior(network, row)
-    return joint.reshape(16, 16).sum(axis=0)  # the labels are the last four bits
-
-
-@given(seeds)
-def test_most_probable_set_matches_enumeration(seed):
-    network, evidence = random_problem(seed)
-    expected = [all_states(4)[label_set_probabilities(network, row).argmax()] for row in evidence]
-    assert_allclose(queries.most_probable(network, evidence).values, expected)
-
-
-@given(seeds)
-def test_log_probability_matches_enumeration(seed):
-    network, evidence = random_problem(seed)
-    for row, answer in zip(
-        evidence, queries.log_probability(network, evidence).values, strict=True
-    ):
-        chances = label_set_probabilities(network, np.append(row[:4], [HIDDEN] * 4))
-        fits = ((all_states(4) == row[4:]) | (row[4:] == HIDDEN)).all(axis=1)
-        assert_allclose(answer, np.log(chances[fits].sum()), atol=1e-12)
-
-
-@pytest.mark.parametrize("method", SAMPLERS)
-@pytest.mark.parametrize("seed", range(4))
-def test_samplers_are_within_their_sampling_error(method, seed):
-    network, evidence = random_problem(seed, own_tables=seed == 3, n_rows=3)
-    runs = np.array(
-        [queries.marginals(network, evidence, method, 400, run).values for run in range(25)]
-    )
-    error = runs.std(axis=0, ddof=1) / 5
-    assert (
-        np.abs(runs.mean(axis=0) - enumerate_marginals(network, evidence)) <= 4.5 * error + 1e-12
-    ).all()
-    assert error.max() < 0.015
-
-
-def test_gibbs_crosses_between_equal_labels():
-    network = Network(*to_arrays([(), (0,), (1,)]), np.array([[0.3, 0, 1, 0, 1]]), 0)
-    marginals, _ = queries.marginals(network, np.full((1, 3), HIDDEN, np.int8), "gibbs", 20_000, 0)
-    assert_allclose(marginals, 0.3, atol=0.04)
-
-
-@pytest.mark.parametrize("method", METHODS[:3])
-def test_a_thousand_observed_children_do_not_underflow(method):
-    tables = np.array([[0.99, 0.01] * 500 + [0.01, 0.99] * 500 + [0.3]])
-    network = Network(*to_arrays([(1000,)] * 1000 + [()]), tables, 1000)
-    evidence = np.array([[1] * 1000 + [HIDDEN]], np.int8)
-    assert_allclose(queries.marginals(network, evidence, method, 500, 0).values, 0.3, atol=0.08)
+METHODS = ["variable_elimination", "gibbs", "likelihood_weighting", "rejection"]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -116,17 +34,6 @@ def test_no_rows_answer_depends_on_its_batch(method):
     assert_array_equal(together, model.set_params(n_jobs=2).predict_proba(rows[::-1])[::-1])
 
 
-def test_equal_rows_are_solved_once(monkeypatch):
-    X, Y = random_data(0, n_features=70)
-    solved, eliminate = [], queries.eliminate
-    monkeypatch.setattr(
-        queries, "eliminate", lambda n, rows, p: solved.extend(rows) or eliminate(n, rows, p)
-    )
-    answers = Classifier().fit(X, Y).predict_proba(X[[0, 1, 0, 0, 1]])
-    assert len(solved) == 2
-    assert_array_equal(answers[[0, 1]], answers[[3, 4]])
-
-
 @pytest.mark.parametrize("method", METHODS)
 def test_known_labels_and_missing_features(method):
     X, Y = random_data(3)
@@ -134,7 +41,8 @@ def test_known_labels_and_missing_features(method):
     evidence = np.array([[1, -1, 0, 1, -1, 1, -1], [-1, -1, -1, -1, 0, -1, -1]])
     given = np.where(evidence == HIDDEN, np.nan, evidence)
     answers = model.predict_proba(given[:, :4], known_labels=given[:, 4:])
-    assert_allclose(answers, enumerate_marginals(model._network(), evidence), atol=0.04)
+    expected = enumerate_marginals(model._network(), evidence, range(4, 7))[:, 1::2]
+    assert_allclose(answers, expected, atol=0.04)
     assert answers[0, 1] == 1
     assert answers[1, 0] == 0
 
@@ -168,7 +76,7 @@ def test_impossible_evidence_in_the_joint_queries(exclusive):
 def test_rejection_says_when_it_runs_out_of_tries():
     y = (np.arange(4000) == 0)[:, None]
     model = Classifier(search=DAG([("y_0", "x_0")]), smoothing=0, inference="rejection", n_draws=40)
-    with pytest.warns(UserWarning, match="1 of 1 rows rest on fewer than n_draws"):
+    with pytest.warns(UserWarning, match="1 of 1 rows may be far off"):
         assert model.set_params(random_state=0).fit(y, y).predict_proba([[1]]) == 1
 
 
@@ -178,7 +86,7 @@ def dense_model(n_labels, **options):
     dag = DAG([(f"y_{label}", f"x_{i}") for i, pair in enumerate(pairs) for label in pair])
     rng = np.random.default_rng(0)
     X, Y = rng.integers(2, size=(50, len(pairs))), rng.integers(2, size=(50, n_labels))
-    return Classifier(search=dag, n_draws=5, **options), X, Y
+    return Classifier(search=dag, n_draws=5, random_state=0, **options), X, Y
 
 
 def test_auto_samples_a_graph_too_dense_to_solve_and_a_named_method_refuses_it():

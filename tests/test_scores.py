@@ -75,7 +75,8 @@ def test_real_weights_leave_empty_cells_empty():
     rng = np.random.default_rng(0)
     a, b = rng.random((2, 500)) < 0.5
     data = np.column_stack([a, a | b, a & b])
-    counts = count_families(pack([data], data.shape, rng.random(500)), *to_arrays([(1, 2), (), ()]))
+    parents, offsets = to_arrays([(1, 2), (), ()], np.full(3, 2))
+    counts = count_families(pack([data], data.shape, rng.random(500)), parents, offsets // 2)
     assert_array_equal(
         counts[:4] == 0, [[False, True], [False, False], [True, True], [True, False]]
     )

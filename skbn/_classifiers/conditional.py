@@ -12,7 +12,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skbn._classifiers.base import to_splitter
 from skbn._classifiers.network_base import NetworkClassifier
-from skbn._network.arrays import Network, to_graph
+from skbn._network.arrays import Network, binary_network, to_graph
 from skbn._network.learning.counts import pack
 from skbn._network.learning.regression import MAX_LOGIT, RegressionScorer, row_tables
 from skbn._network.learning.tables import frequencies
@@ -187,7 +187,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     def _condition(self, X: Matrix, rows: slice) -> tuple[Network, np.ndarray]:
         logits = _logits(self.estimators_, X[rows])
         tables = row_tables(logits, to_graph(self._parents), self._weights)
-        return Network(self._parents, self._offsets, tables, 0), np.empty((len(logits), 0), np.int8)
+        return binary_network(self._parents, tables), np.empty((len(logits), 0), np.int8)
 
     def _predicts_with_nan(self) -> bool:
         return bool(get_tags(self).input_tags.allow_nan)

@@ -11,7 +11,7 @@ from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
 from skbn._classifiers.network_base import NetworkClassifier
 from skbn._network import pgmpy_bridge
-from skbn._network.arrays import HIDDEN, MAX_PARENTS, Graph, Network
+from skbn._network.arrays import HIDDEN, MAX_PARENTS, Graph, Network, binary_network
 from skbn._network.binarize import learn_cut_points, row_blocks
 from skbn._network.learning.chow_liu import chow_liu
 from skbn._network.learning.counts import WORD_SIZE, CountScorer, PackedData, pack
@@ -275,7 +275,7 @@ class BayesianNetworkMultiLabelClassifier(NetworkClassifier):
         return [f"x_{name}" for name in columns] + super()._node_names()
 
     def _network(self) -> Network:
-        return Network(self._parents, self._offsets, self._tables[None], self.n_features_in_)
+        return binary_network(self._parents, self._tables[None])
 
     def _condition(self, X: Matrix, rows: slice) -> tuple[Network, np.ndarray]:
         block = row_slice(X, rows)

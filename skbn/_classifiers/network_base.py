@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -15,10 +14,19 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from skbn._classifiers.base import MultiLabelClassifier
 from skbn._network import pgmpy_bridge
-from skbn._network.arrays import HIDDEN, MAX_NODES, MAX_PARENTS, Graph, Network, edges_of, to_arrays
+from skbn._network.arrays import (
+    HIDDEN,
+    MAX_NODES,
+    MAX_PARENTS,
+    STATE,
+    Graph,
+    Network,
+    binary_network,
+    edges_of,
+    to_arrays,
+)
 from skbn._network.binarize import row_blocks
 from skbn._network.inference import queries
-from skbn._network.inference.sampling import MAX_DRAWS, SAMPLERS
 from skbn._network.learning.counts import PackedData
 from skbn._network.learning.hill_climb import hill_climb
 from skbn._network.learning.problem import Problem, Scorer, check_demanded
@@ -26,7 +34,7 @@ from skbn._network.learning.pruning import association, edge_tables
 from skbn._network.learning.tabu import tabu_search
 from skbn._validation import Matrix, row_slice
 
-Query = Callable[[Network, np.ndarray], queries.Answer]
+Query = Callable[[Network, np.ndarray, np.ndarray], queries.Answer]
 
 
 class NetworkClassifier(MultiLabelClassifier):
@@ -35,8 +43,8 @@ class NetworkClassifier(MultiLabelClassifier):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "max_parents": [Interval(Integral, 0, MAX_PARENTS, closed="both")],
         "n_restarts": [Interval(Integral, 0, None, closed="left"), None],
-        "inference": [StrOptions({"auto", queries.EXACT, *SAMPLERS})],
-        "n_draws": [Interval(Integral, 1, MAX_DRAWS, closed="both")],
+        "inference": [StrOptions(set(queries.METHODS))],
+        "n_draws": [Interval(Integral, 1, queries.MAX_DRAWS, closed="both")],
         "threshold": [Interval(Real, 0, 1, closed="both"), "array-like", dict],
         "random_state": ["random_state"],
         "n_jobs": [Integral, None],
@@ -119,7 +127,7 @@ class NetworkClassifier(MultiLabelClassifier):
         """
         if y is None:
             raise ValueError("log_probability needs the label sets, but y is None.")
-        return self._ask(queries.log_probability, X, y, "y")
+        return self._ask(queries.conditional_log_probability, X, y, "y")
 
     @property
     def edges_(self) -> pd.DataFrame:
@@ -184,17 +192,23 @@ class NetworkClassifier(MultiLabelClassifier):
         return hill_climb(problem)
 
     def _keep_graph(self, graph: Graph, problem: Problem, data: PackedData) -> None:
-        self._parents, self._offsets = to_arrays(graph)
+        self._parents, offsets = to_arrays(graph, np.full(len(graph), 2))
+        self._offsets = offsets // 2
         self._edge_gains = problem.edge_gains(graph)
         self._edge_tables = edge_tables(data, self._parents)
         is_label = np.arange(len(graph)) >= len(graph) - len(self.label_names_)
-        self.inference_, _ = queries.choose_method(self.inference, self._parents, is_label)
+        network = binary_network(self._parents, np.empty((0, self._offsets[-1])))
+        self.inference_ = queries.choose_method(network, is_label, self.inference)
 
     def _marginals(self, X: Any, known_labels: Any) -> np.ndarray:
         self._check_fitted()
-        query = partial(
-            queries.marginals, method=self.inference, n_draws=self.n_draws, seed=self._seed
-        )
+
+        def query(network: Network, evidence: np.ndarray, targets: np.ndarray) -> queries.Answer:
+            answer = queries.marginals(
+                network, evidence, targets, self.inference, self.n_draws, self._seed
+            )
+            return answer._replace(values=answer.values[:, 1::2])
+
         return self._ask(query, X, known_labels)
 
     def _ask(self, query: Query, X: Any, labels: Any, role: str = "known_labels") -> np.ndarray:
@@ -203,18 +217,19 @@ class NetworkClassifier(MultiLabelClassifier):
 
         def answer(rows: slice) -> queries.Answer:
             network, features = self._condition(X, rows)
-            evidence = np.full((len(features), len(network.parents)), HIDDEN, np.int8)
-            evidence[:, : network.first_label] = features
+            first_label = features.shape[1]
+            evidence = np.full((len(features), len(network.parents)), HIDDEN, STATE)
+            evidence[:, :first_label] = features
             if labels is not None:
-                evidence[:, network.first_label :] = np.nan_to_num(
-                    row_slice(labels, rows), nan=HIDDEN
+                evidence[:, first_label:] = np.nan_to_num(row_slice(labels, rows), nan=HIDDEN)
+            part = query(network, evidence, np.arange(first_label, len(network.parents)))
+            if part.impossible.any():
+                values = part.values.astype(np.float64)
+                values[part.impossible] = self._guess(
+                    evidence[part.impossible, first_label:], values.ndim
                 )
-            values, support = query(network, evidence)
-            if not support.all():
-                values[support == 0] = self._guess(
-                    evidence[support == 0, network.first_label :], values.ndim
-                )
-            return queries.Answer(values, support)
+                return part._replace(values=values)
+            return part
 
         n_threads = 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
         blocks = list(row_blocks(X.shape[0], self._row_size(), at_least=n_threads))
@@ -223,12 +238,12 @@ class NetworkClassifier(MultiLabelClassifier):
         else:
             parallel = Parallel(n_threads, require="sharedmem", return_as="generator")
             answers = parallel(map(delayed(answer), blocks))
-        support = np.empty(X.shape[0])
+        impossible, unsettled = np.empty((2, X.shape[0]), bool)
         for rows, part in zip(blocks, answers, strict=True):
             if rows.start == 0:  # only the query knows the shape of its answers
                 values = np.empty((X.shape[0], *part.values.shape[1:]))
-            values[rows], support[rows] = part
-        _warn_of_weak_answers(support)
+            values[rows], impossible[rows], unsettled[rows] = part
+        _warn_of_weak_answers(impossible, unsettled)
         return values
 
     def _predicts_with_nan(self) -> bool:
@@ -249,19 +264,19 @@ class NetworkClassifier(MultiLabelClassifier):
             return np.log(chances).sum(axis=1)
 
 
-def _warn_of_weak_answers(support: np.ndarray) -> None:
-    if support.min() == 1:
+def _warn_of_weak_answers(impossible: np.ndarray, unsettled: np.ndarray) -> None:
+    n_impossible, n_unsettled = np.count_nonzero(impossible), np.count_nonzero(unsettled)
+    if not (n_impossible or n_unsettled):
         return
-    n_impossible, n_short = np.sum(support == 0), np.sum((support > 0) & (support < 1))
     problems = []
     if n_impossible:
         problems.append(
-            f"{n_impossible} of {len(support)} rows hold evidence that the network rules out or "
+            f"{n_impossible} of {len(impossible)} rows hold evidence that the network rules out or "
             "that no draw fitted, and were answered with the labels' training frequencies"
         )
-    if n_short:
+    if n_unsettled:
         problems.append(
-            f"{n_short} of {len(support)} rows rest on fewer than n_draws accepted draws"
+            f"{n_unsettled} of {len(unsettled)} rows may be far off, as the sampler did not settle"
         )
     warnings.warn(
         f"{'; '.join(problems)}. To answer every row, use smoothing > 0 and inference='auto'.",

@@ -1,5 +1,6 @@
-"""A Bayesian network over binary variables, as arrays."""
+"""A Bayesian network over discrete variables, as arrays."""
 
+import math
 from collections.abc import Sequence
 from graphlib import TopologicalSorter
 from typing import NamedTuple
@@ -8,41 +9,65 @@ import numpy as np
 
 MAX_NODES = 5_000
 MAX_PARENTS = 12
-HIDDEN = -1  # in a row of evidence, a node that was not observed
+STATE = np.int16  # the type of a node's state, in rows of data or of evidence
+HIDDEN = -1  # in such a row, a node that was not observed
 
 Graph = Sequence[tuple[int, ...]]  # each node's parents, in rising order
 
 
 class Network(NamedTuple):
-    """Features come first and labels last.
+    """A graph, and a table of P(state | configuration of the parents) for each node.
 
-    A node's table has an entry for each configuration of its parents. Bit ``j`` of a
-    configuration is the state of ``parents[node, j]``.
+    The tables lie end to end. Within one, the node's own state varies fastest, then that of its
+    first parent, and so on. With 3 states, and parents of 2 and 4 states, a cell is at
+    ``offset + state + 3 * (first + 2 * second)``.
     """
 
+    n_states: np.ndarray  # (n_nodes,) int64
     parents: np.ndarray  # (n_nodes, most parents) int32, padded with -1
     offsets: np.ndarray  # (n_nodes + 1,) int64, where each node's table starts
-    tables: np.ndarray  # (1 or n_rows, offsets[-1]) float64, P(node = 1 | configuration)
-    first_label: int
+    tables: np.ndarray  # (1, offsets[-1]) float64, or a row for each row of a batch
 
     def take(self, rows: np.ndarray | slice) -> "Network":
         """Return the network that goes with some rows of a batch."""
         return self if len(self.tables) == 1 else self._replace(tables=self.tables[rows])
 
+    def table(self, node: int) -> np.ndarray:
+        """Return a view of a node's table, of shape (n_configurations, n_states)."""
+        cells = self.tables[0, self.offsets[node] : self.offsets[node + 1]]
+        return cells.reshape(-1, self.n_states[node])
+
     def log_tables(self) -> np.ndarray:
-        """Return log P(state | configuration) at ``2 * (offset + configuration) + state``."""
-        both = np.empty((len(self.tables), 2 * self.tables.shape[1]))
-        both[:, ::2] = 1 - self.tables
-        both[:, 1::2] = self.tables
+        """Return the logarithms of the tables, with -inf for what cannot happen."""
         with np.errstate(divide="ignore"):
-            return np.log(both, out=both)
+            return np.log(self.tables)
+
+    def families(self) -> np.ndarray:
+        """Return a row for each node: the node and then its parents, padded with -1."""
+        nodes = np.arange(len(self.parents), dtype=np.int32)
+        return np.concatenate([nodes[:, None], self.parents], axis=1)
 
 
-def to_arrays(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+def to_arrays(graph: Graph, n_states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the ``parents`` and ``offsets`` of a network with this graph."""
     width = max(map(len, graph))
     parents = np.array([family + (-1,) * (width - len(family)) for family in graph], np.int32)
-    return parents, np.cumsum([0] + [1 << len(family) for family in graph], dtype=np.int64)
+    counts = n_states.tolist()
+    table_sizes = [
+        counts[node] * math.prod(counts[parent] for parent in family)
+        for node, family in enumerate(graph)
+    ]
+    return parents, np.cumsum([0, *table_sizes], dtype=np.int64)
+
+
+def binary_network(parents: np.ndarray, chances_of_one: np.ndarray) -> Network:
+    """Return the network of 0/1 nodes that has these rows of P(node = 1 | configuration)."""
+    offsets = np.zeros(len(parents) + 1, np.int64)
+    np.cumsum(2 << (parents >= 0).sum(axis=1), out=offsets[1:])
+    tables = np.empty((len(chances_of_one), offsets[-1]))
+    tables[:, 0::2] = 1 - chances_of_one
+    tables[:, 1::2] = chances_of_one
+    return Network(np.full(len(parents), 2, np.int64), parents, offsets, tables)
 
 
 def to_graph(parents: np.ndarray) -> Graph:

@@ -35,12 +35,10 @@ def to_model(network: Network, names: list[str]) -> Any:
     for node, family in enumerate(to_graph(network.parents)):
         child = names[node]
         parents = [names[parent] for parent in reversed(family)]  # pgmpy's last parent is our bit 0
-        table = network.tables[0, network.offsets[node] : network.offsets[node + 1]]
+        table = network.table(node).T
         model.add_edges_from([(parent, child) for parent in parents])
         states = {name: [0, 1] for name in (child, *parents)}
-        model.add_cpds(
-            TabularCPD(child, 2, [1 - table, table], parents, [2] * len(parents), states)
-        )
+        model.add_cpds(TabularCPD(child, 2, table, parents, [2] * len(parents), states))
     return model
 
 

@@ -1,282 +1,168 @@
-"""Gibbs sampling, likelihood weighting and rejection sampling.
+"""What the samplers share, and the two that draw forward: likelihood weighting and rejection.
 
-Each sampler solves one row. It fills in the labels' marginals, and returns the share of the draws
-asked for that they rest on, which is 0 if nothing it drew fits the evidence.
+A sampler is set up for one pattern of hidden nodes, and then estimates one row at a time.
 """
 
-import math
-import zlib
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from skbn._jit import kernel
-from skbn._network.arrays import HIDDEN, Network, to_graph, topological_order
+from skbn._network.arrays import HIDDEN, Network
+from skbn._network.inference.forward import draw_forward
 
-MAX_DRAWS = 1_000_000
-MAX_TRIES_A_DRAW = 1_000
-_SWEEPS_A_JUMP = 8
+MAX_GROWTH = 64  # a sampler that is unsure of a row draws up to this many times n_draws
+MAX_TRIES_PER_DRAW = 1_000  # for rejection
+# An estimate is trusted if it is worth this share of n_draws independent draws.
+TRUSTED_SHARE = 0.2
 
-
-class _Row(NamedTuple):
-    parents: np.ndarray
-    offsets: np.ndarray
-    table: np.ndarray
-    log_table: np.ndarray
-    first_label: int
-    evidence: np.ndarray
-    order: np.ndarray  # the nodes whose family has a hidden member, parents first
-    rng: np.ndarray  # the state of _uniform
+_CELLS_PER_ROUND = 1 << 21
+_STRAY_SHARE = 0.25
 
 
-def sample(
-    network: Network, evidence: np.ndarray, method: str, n_draws: int, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Solve rows that all hide the same nodes. A row's draws depend on it and the seed alone."""
-    parents, offsets, tables, first_label = network
-    hidden = np.append(evidence[0] == HIDDEN, False)  # the extra entry serves the padding
-    order = np.array(topological_order(to_graph(parents)))
-    order = order[(hidden[:-1] | hidden[parents].any(axis=1))[order]]
-    log_tables = network.log_tables()
-    marginals, shares = np.zeros((len(evidence), len(parents) - first_label)), []
-    for i, row in enumerate(evidence):
-        own = i if len(tables) > 1 else 0
-        rng = np.random.SeedSequence([seed, zlib.crc32(row.tobytes())]).generate_state(2, np.uint64)
-        problem = _Row(parents, offsets, tables[own], log_tables[own], first_label, row, order, rng)
-        shares.append(SAMPLERS[method](problem, n_draws, marginals[i]))
-    return marginals, np.array(shares)
+class Subproblem(NamedTuple):
+    """The nodes to sample, for rows that hide the same nodes and share their tables."""
+
+    network: Network
+    hidden: np.ndarray  # (n_nodes,) bool
+    is_sampled: np.ndarray  # (n_nodes,) bool, whole parts
+    columns: np.ndarray  # (n_nodes,) each target's first column in the marginals, or -1
+    order: np.ndarray  # all nodes, parents first
+
+    @property
+    def n_columns(self) -> int:
+        return int(self.network.n_states[self.columns >= 0].sum())
+
+    def factors_of(self, region: np.ndarray) -> np.ndarray:
+        """Return some sampled nodes and their children that matter, parents first."""
+        has_parent_inside = np.append(region, False)[self.network.parents].any(axis=1)
+        involved = region | (has_parent_inside & (self.is_sampled | ~self.hidden))
+        return self.order[involved[self.order]]
 
 
-def _likelihood_weighting(row: _Row, n_draws: int, marginals: np.ndarray) -> float:
-    weight = _draw_forward(*row, n_draws, n_draws, False, marginals)
-    marginals /= weight or 1
-    return float(weight > 0)
+class Estimate(NamedTuple):
+    marginals: np.ndarray  # (n_columns,) 0 for the targets that were not sampled
+    possible: bool  # whether any draw fitted the evidence
+    settled: bool  # whether the marginals can be trusted
 
 
-def _rejection(row: _Row, n_draws: int, marginals: np.ndarray) -> float:
-    n_kept, tries_left = 0, MAX_TRIES_A_DRAW * n_draws
-    while n_kept < n_draws and tries_left > 0:  # in rounds, so that Ctrl-C is noticed
-        n_tries = min(tries_left, (1 << 25) // len(row.parents))
-        n_kept += int(_draw_forward(*row, n_draws - n_kept, n_tries, True, marginals))
-        tries_left -= n_tries
-    marginals /= n_kept or 1
-    return n_kept / n_draws
+class LikelihoodWeighting:
+    """Draws the hidden nodes forward, and weighs each draw by the likelihood of the evidence.
 
-
-def _gibbs(row: _Row, n_draws: int, marginals: np.ndarray) -> float:
-    children, slots = np.nonzero(row.parents >= 0)
-    parents = row.parents[children, slots]
-    by_parent = np.argsort(parents, kind="stable")
-    starts = np.searchsorted(parents[by_parent], np.arange(len(row.parents) + 1))
-    return _run_chain(*row, starts, children[by_parent], 2 << slots[by_parent], n_draws, marginals)
-
-
-SAMPLERS: dict[str, Callable[[_Row, int, np.ndarray], float]] = {
-    "gibbs": _gibbs,
-    "likelihood_weighting": _likelihood_weighting,
-    "rejection": _rejection,
-}
-
-
-@kernel
-def _uniform(rng: np.ndarray) -> float:
-    """Draw from [0, 1) with Blackman and Vigna's xoroshiro128+, adding the top 53 bits only."""
-    u = np.uint64
-    a, b = rng[0], rng[1]
-    mixed = a ^ b
-    rng[0] = (a << u(24) | a >> u(40)) ^ mixed ^ mixed << u(16)
-    rng[1] = mixed << u(37) | mixed >> u(27)
-    return np.int64((a >> u(11)) + (b >> u(11)) & u((1 << 53) - 1)) / (1 << 53)
-
-
-@kernel
-def _draw(
-    parents: np.ndarray,
-    offsets: np.ndarray,
-    table: np.ndarray,
-    log_table: np.ndarray,
-    evidence: np.ndarray,
-    order: np.ndarray,
-    rng: np.ndarray,
-    ceilings: np.ndarray,
-    floor: Any,
-    state: np.ndarray,
-    entries: np.ndarray,
-) -> float:
-    """Draw the hidden nodes into ``state``, and where each family then stands into ``entries``.
-
-    Returns the log likelihood of the evidence below its ceilings, or -inf as soon as that has
-    sunk under ``floor``.
+    Weights cannot reveal a state that is never drawn, however strongly the evidence points to it.
+    So about one draw in four gives some node a random state, and is weighted to make up for that.
     """
-    log_weight = 0.0
-    for node in order:
-        at = offsets[node]
-        for slot in range(parents.shape[1]):
-            if parents[node, slot] < 0:
+
+    def __init__(self, problem: Subproblem) -> None:
+        network, is_sampled = problem.network, problem.is_sampled
+        table_sizes = np.diff(network.offsets)
+        stray = np.repeat(is_sampled * (_STRAY_SHARE / is_sampled.sum()), table_sizes)
+        proposal = (1 - stray) * network.tables + stray / np.repeat(network.n_states, table_sizes)
+        self._problem = problem
+        self._proposal = network._replace(tables=proposal)
+        self._log_factors = network.log_tables()[0] - np.log(np.where(stray > 0, proposal[0], 1))
+        self._order = problem.factors_of(is_sampled)
+
+    def estimate(self, row: np.ndarray, n_draws: int, rng: np.random.Generator) -> Estimate:
+        """Draw until the weights are worth enough equal ones: their effective sample size."""
+        problem, tally = self._problem, _Tally(self._problem)
+        states = _copies(row, n_draws)
+        for n_drawn in range(0, MAX_GROWTH * n_draws, len(states)):
+            if n_drawn >= n_draws and tally.effective_size >= TRUSTED_SHARE * n_draws:
                 break
-            at += state[parents[node, slot]] << slot
-        if evidence[node] == HIDDEN:
-            state[node] = _uniform(rng) < table[at]
-        else:
-            state[node] = evidence[node]
-            log_weight += log_table[2 * at + state[node]] - ceilings[node]
-            if not log_weight > floor:
-                return -np.inf
-        entries[node] = 2 * at + state[node]
-    return log_weight
+            log_weights = draw_forward(
+                self._proposal, states, self._order, problem.is_sampled, rng, self._log_factors
+            )
+            tally.add(states, log_weights)
+        return tally.estimate(TRUSTED_SHARE * n_draws)
 
 
-@kernel
-def _ceilings(
-    parents: np.ndarray, offsets: np.ndarray, log_table: np.ndarray, evidence: np.ndarray
-) -> np.ndarray:
-    """Return the highest log probability that each observed node can have in this row."""
-    ceilings = np.full(len(parents), -np.inf)
-    for node in range(len(parents)):
-        for configuration in range(offsets[node + 1] - offsets[node] if evidence[node] >= 0 else 0):
-            fits = True
-            for slot in range(parents.shape[1]):
-                parent = parents[node, slot]
-                fits &= parent < 0 or evidence[parent] != 1 - (configuration >> slot & 1)
-            if fits:
-                entry = 2 * (offsets[node] + configuration) + int(evidence[node])
-                ceilings[node] = max(ceilings[node], log_table[entry])
-    return ceilings
+class Rejection:
+    """Draws the hidden nodes forward, and keeps the draws that fit the evidence.
 
-
-@kernel
-def _draw_forward(
-    parents: np.ndarray,
-    offsets: np.ndarray,
-    table: np.ndarray,
-    log_table: np.ndarray,
-    first_label: int,
-    evidence: np.ndarray,
-    order: np.ndarray,
-    rng: np.ndarray,
-    n_wanted: int,
-    n_tries: int,
-    reject: bool,
-    ones: np.ndarray,
-) -> float:
-    """Add the weight of the draws with each label at 1 to ``ones``, and return that of all.
-
-    Rejection keeps a draw with probability likelihood / ceiling. That leaves the same distribution
-    as drawing the evidence too and waiting for a match, and wastes far fewer draws.
+    A draw is kept with the probability of its likelihood over the highest that any could have.
+    That leaves the same distribution as drawing the evidence too and waiting for a match, and
+    wastes far fewer draws.
     """
-    ceilings = _ceilings(parents, offsets, log_table, evidence)
-    state, entries = evidence.astype(np.int64), np.zeros(len(parents), np.int64)
-    total, n_kept, log_unit = 0.0, 0, -np.inf
-    for _ in range(n_tries):
-        floor = math.log(1 - _uniform(rng)) if reject else -np.inf
-        log_weight = _draw(
-            parents,
-            offsets,
-            table,
-            log_table,
-            evidence,
-            order,
-            rng,
-            ceilings,
-            floor,
-            state,
-            entries,
-        )
-        if log_weight == -np.inf:
-            continue
-        weight, shrink = 1.0, 1.0
-        if not reject:  # count in units of the heaviest draw, or much evidence would underflow
-            if log_weight > log_unit:
-                shrink, log_unit = math.exp(log_unit - log_weight), log_weight
-            weight = math.exp(log_weight - log_unit)
-        total = total * shrink + weight
-        for label in range(len(ones)):
-            ones[label] = ones[label] * shrink + weight * state[first_label + label]
-        n_kept += 1
-        if n_kept == n_wanted:
-            break
-    return total
+
+    def __init__(self, problem: Subproblem) -> None:
+        self._problem = problem
+        self._order = problem.factors_of(problem.is_sampled)
+
+    def estimate(self, row: np.ndarray, n_draws: int, rng: np.random.Generator) -> Estimate:
+        problem, tally = self._problem, _Tally(self._problem)
+        log_factors = self._log_chances_of_keeping(row)
+        states = _copies(row, n_draws)
+        n_kept = 0
+        for _ in range(0, MAX_TRIES_PER_DRAW * n_draws, len(states)):
+            log_weights = draw_forward(
+                problem.network, states, self._order, problem.is_sampled, rng, log_factors, True
+            )
+            kept = states[log_weights > -np.inf][: n_draws - n_kept]
+            tally.add(kept, np.zeros(len(kept)))
+            n_kept += len(kept)
+            if n_kept == n_draws:
+                break
+        return tally.estimate(n_draws)
+
+    def _log_chances_of_keeping(self, row: np.ndarray) -> np.ndarray:
+        network = self._problem.network
+        log_tables, families = network.log_tables()[0], network.families()
+        log_chances = np.zeros_like(log_tables)
+        for node in self._order[row[self._order] != HIDDEN]:
+            cells = slice(network.offsets[node], network.offsets[node + 1])
+            axes = families[node, families[node] >= 0][::-1]  # NumPy's last axis varies fastest
+            fitting = tuple(slice(None) if state == HIDDEN else state for state in row[axes])
+            ceiling = log_tables[cells].reshape(network.n_states[axes])[fitting].max()
+            log_chances[cells] = log_tables[cells] - ceiling if ceiling > -np.inf else -np.inf
+        return log_chances
+
+
+class _Tally:
+    """Sums weighted draws, in units of the heaviest so far, or much evidence would underflow."""
+
+    def __init__(self, problem: Subproblem) -> None:
+        self._targets = np.flatnonzero(problem.is_sampled & (problem.columns >= 0))
+        self._columns = problem.columns[self._targets]
+        self._sums = np.zeros(problem.n_columns)
+        self._total = self._total_of_squares = 0.0
+        self._log_unit = -np.inf
+
+    @property
+    def effective_size(self) -> float:
+        return self._total**2 / self._total_of_squares if self._total else 0.0
+
+    def add(self, states: np.ndarray, log_weights: np.ndarray) -> None:
+        log_unit = log_weights.max(initial=self._log_unit)
+        if log_unit == -np.inf:
+            return
+        shrink = np.exp(self._log_unit - log_unit)
+        weights = np.exp(log_weights - log_unit)
+        self._log_unit = log_unit
+        self._sums *= shrink
+        _add_weights(states, weights, self._targets, self._columns, self._sums)
+        self._total = self._total * shrink + weights.sum()
+        self._total_of_squares = self._total_of_squares * shrink**2 + np.square(weights).sum()
+
+    def estimate(self, trusted_size: float) -> Estimate:
+        marginals = np.minimum(self._sums / (self._total or 1), 1)  # rounding may pass 1
+        return Estimate(marginals, self._total > 0, self.effective_size >= trusted_size)
+
+
+def _copies(row: np.ndarray, n_draws: int) -> np.ndarray:
+    """Return copies of a row to draw into: one for each draw, or as many as make a round."""
+    return np.tile(row, (min(n_draws, _CELLS_PER_ROUND // len(row) + 1), 1))
 
 
 @kernel
-def _run_chain(
-    parents: np.ndarray,
-    offsets: np.ndarray,
-    table: np.ndarray,
-    log_table: np.ndarray,
-    first_label: int,
-    evidence: np.ndarray,
-    order: np.ndarray,
-    rng: np.ndarray,
-    child_starts: np.ndarray,
-    children: np.ndarray,
-    child_strides: np.ndarray,
-    n_sweeps: int,
-    marginals: np.ndarray,
-) -> float:
-    """Resample each hidden node given its Markov blanket, and average those probabilities.
-
-    One node at a time cannot cross between the states of near-equal nodes, so every few sweeps a
-    Metropolis step proposes a whole fresh draw.
-    """
-    n_nodes = len(parents)
-    ceilings = np.zeros(n_nodes)
-    state, entries = evidence.astype(np.int64), np.zeros(n_nodes, np.int64)
-    fresh_state, fresh_entries = state.copy(), entries.copy()
-    sums, chances = np.zeros(n_nodes), np.zeros(n_nodes)
-    stale = np.ones(n_nodes + 1, np.bool_)  # a blanket has changed; the extra entry serves padding
-    started, sweep = False, -(n_sweeps // 10) - _SWEEPS_A_JUMP
-    tries_left = 10 * MAX_TRIES_A_DRAW
-    while sweep < n_sweeps:
-        if not started or sweep % _SWEEPS_A_JUMP == 0:
-            floor = math.log(1 - _uniform(rng)) if started else -np.inf
-            for node in order:
-                if started and evidence[node] != HIDDEN:
-                    floor += log_table[entries[node]]
-            log_weight = _draw(
-                parents, offsets, table, log_table, evidence, order, rng, ceilings, floor,
-                fresh_state, fresh_entries,
-            )  # fmt: skip
-            if log_weight > floor:
-                started = True
-                for node in order:
-                    state[node], entries[node], stale[node] = (
-                        fresh_state[node],
-                        fresh_entries[node],
-                        True,
-                    )
-            elif not started:
-                tries_left -= 1
-                if tries_left == 0:
-                    return 0.0
-                continue
-        for node in order:
-            if evidence[node] != HIDDEN:
-                continue
-            if stale[node]:
-                log_odds = log_table[entries[node] | 1] - log_table[entries[node] & ~1]
-                for edge in range(child_starts[node], child_starts[node + 1]):
-                    child, stride = children[edge], child_strides[edge]
-                    at = entries[child] - state[node] * stride
-                    log_odds += log_table[at + stride] - log_table[at]
-                chances[node], stale[node] = 1 / (1 + np.exp(-log_odds)), False
-            if sweep >= 0:
-                sums[node] += chances[node]
-            change = int(_uniform(rng) < chances[node]) - state[node]
-            if change:
-                state[node] += change
-                entries[node] += change
-                for slot in range(parents.shape[1]):
-                    stale[parents[node, slot]] = True
-                for edge in range(child_starts[node], child_starts[node + 1]):
-                    child = children[edge]
-                    entries[child] += change * child_strides[edge]
-                    stale[child] = True
-                    for slot in range(parents.shape[1]):
-                        stale[parents[child, slot]] = True
-        sweep += 1
-    for node in range(first_label, n_nodes):
-        hidden = evidence[node] == HIDDEN
-        marginals[node - first_label] = sums[node] / n_sweeps if hidden else evidence[node]
-    return 1.0
+def _add_weights(
+    states: np.ndarray,
+    weights: np.ndarray,
+    targets: np.ndarray,
+    columns: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for row in range(len(states)):
+        if weights[row] > 0:  # other rows may be unfinished
+            for i in range(len(targets)):
+                sums[columns[i] + states[row, targets[i]]] += weights[row]

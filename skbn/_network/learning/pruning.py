@@ -36,7 +36,7 @@ def association(tables: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
 
 def prune_marginally(data: PackedData, graph: Graph, required: Graph, alpha: float) -> Graph:
     """Drop the edges whose two ends may be independent."""
-    _, statistic, _ = association(edge_tables(data, to_arrays(graph)[0]))
+    _, statistic, _ = association(edge_tables(data, to_arrays(graph, np.full(len(graph), 2))[0]))
     dependent = iter((chdtrc(1, statistic) < alpha).tolist())
     return [
         tuple([parent for parent in parents if next(dependent) or parent in kept])
@@ -53,7 +53,8 @@ def prune_conditionally(data: PackedData, graph: Graph, required: Graph, alpha: 
     changed = True
     while changed:
         changed = False
-        parents, offsets = to_arrays(graph)
+        parents, offsets = to_arrays(graph, np.full(len(graph), 2))
+        offsets //= 2
         counts = count_families(data, parents, offsets)
         for child, family in enumerate(graph):
             table = counts[offsets[child] : offsets[child + 1]]

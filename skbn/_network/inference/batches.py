@@ -1,0 +1,75 @@
+"""Find the equal rows of a batch, and group the others by the nodes that they hide."""
+
+import numpy as np
+
+from skbn._jit import kernel
+from skbn._network.arrays import HIDDEN, MAX_NODES, Network
+
+_HASH_FACTORS = np.random.default_rng(0).integers(1 << 31, size=MAX_NODES, dtype=np.int32)
+
+
+def rows_to_solve(network: Network, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Choose one of each distinct row, with those that hide the same nodes next to each other.
+
+    Returns the chosen rows' positions, and for each row of the batch its place among them.
+    """
+    if len(network.tables) > 1 or len(evidence) <= 1:  # rows with their own tables all differ
+        chosen = places = np.arange(len(evidence))
+    else:
+        chosen, places = _distinct_rows(evidence)
+    if len(chosen) <= 2:
+        return chosen, places
+    firsts, patterns = _distinct_rows(np.minimum(evidence[chosen], 0))
+    if len(firsts) in (1, len(chosen)):
+        return chosen, places
+    order = np.argsort(patterns, kind="stable")
+    return chosen[order], np.argsort(order)[places]
+
+
+def runs_of_patterns(evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cut a batch into runs of rows that hide the same nodes.
+
+    Returns a row of booleans for each run, and where each run starts and the last one stops.
+    """
+    hidden = evidence == HIDDEN
+    changes = hidden[1:] != hidden[:-1]
+    if not changes.any():
+        return hidden[:1], np.array([0, len(evidence)])
+    starts = np.concatenate([[0], np.flatnonzero(changes.any(axis=1)) + 1, [len(evidence)]])
+    return hidden[starts[:-1]], starts
+
+
+def _distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each distinct row first stands, and which of them each row is."""
+    n_rows, n_columns = rows.shape
+    factors = _HASH_FACTORS if n_columns <= MAX_NODES else np.resize(_HASH_FACTORS, n_columns)
+    slots = np.full(2 << n_rows.bit_length(), -1, np.int32)
+    firsts, which = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
+    n_distinct = _number_rows(np.ascontiguousarray(rows), factors, slots, firsts, which)
+    return firsts[:n_distinct], which
+
+
+@kernel
+def _number_rows(
+    rows: np.ndarray, factors: np.ndarray, slots: np.ndarray, firsts: np.ndarray, which: np.ndarray
+) -> int:
+    """Number the distinct rows with a hash table of ``slots``, and return how many there are."""
+    n_distinct, last_slot = 0, len(slots) - 1
+    for row in range(len(rows)):
+        key = 0
+        for column in range(rows.shape[1]):
+            key += rows[row, column] * factors[column]
+        slot = key & last_slot
+        while slots[slot] >= 0:
+            other, difference = firsts[slots[slot]], 0
+            for column in range(rows.shape[1]):
+                difference |= rows[row, column] ^ rows[other, column]
+            if difference == 0:
+                break
+            slot = (slot + 1) & last_slot
+        if slots[slot] < 0:
+            slots[slot] = n_distinct
+            firsts[n_distinct] = row
+            n_distinct += 1
+        which[row] = slots[slot]
+    return n_distinct
