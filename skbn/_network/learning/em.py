@@ -1,0 +1,149 @@
+"""Learning from rows with gaps, by expectation maximisation (EM).
+
+The graph is learned on completed rows: draw the gaps from the present network, learn a new
+network from the result, and repeat. The searches and scores thus never see a gap. The tables of
+the final graph then get exact EM, which shares each row among all the ways to fill it.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from skbn._network.arrays import HIDDEN, Network
+from skbn._network.inference.batches import rows_to_solve
+from skbn._network.inference.elimination import Outputs
+from skbn._network.inference.exact import add_observed_families, solve_parts
+
+_GRAPH_ROUNDS = 8
+_WARM_UP_ROUNDS = 3
+_MAX_TABLE_ROUNDS = 20
+_TOLERANCE = 1e-4  # the share of the counts that may still move in a round
+# Several copies of a row, each completed differently, average out the luck of the draws.
+_MAX_COPIES = 8
+_ENOUGH_ROWS = 20_000
+_MAX_ENTRIES = (
+    1 << 12
+)  # for a part of one row, so that a round's time is bounded by the data's size
+
+
+class Completed(NamedTuple):
+    """Rows without gaps. Each counts as its weight divided by ``n_copies``."""
+
+    states: np.ndarray
+    weights: np.ndarray | None
+    n_copies: int
+
+
+def complete_rows(
+    states: np.ndarray,
+    n_states: np.ndarray,
+    weights: np.ndarray | None,
+    fit: Callable[[Completed], Network],
+    seed: int,
+) -> Completed:
+    """Fill the gaps with draws from a network that ``fit`` learns, graph and tables, in rounds."""
+    rng = np.random.default_rng(seed)
+    completed = _copy_rows(states, weights)
+    hidden = completed.states == HIDDEN
+    _fill_independently(completed.states, hidden, n_states, rng)
+
+    # If a column is mostly gaps, their first random states drown what its other rows show, and
+    # no edge to it is ever found. So the rows that have it go first.
+    is_scarce = hidden.mean(axis=0) > 0.5
+    first = ~hidden[:, is_scarce].all(axis=1)
+    if 0 < first.mean() <= 0.5:
+        own_weights = None if completed.weights is None else completed.weights[first]
+        some = Completed(completed.states[first], own_weights, completed.n_copies)
+        for _ in range(_WARM_UP_ROUNDS):
+            _redraw(fit(some), some.states, hidden[first], rng)
+        _redraw(fit(some), completed.states, hidden, rng)
+
+    for _ in range(_GRAPH_ROUNDS):
+        _redraw(fit(completed), completed.states, hidden, rng)
+    return completed
+
+
+def refine_tables(
+    network: Network,
+    states: np.ndarray,
+    weights: np.ndarray | None,
+    estimate: Callable[[np.ndarray], np.ndarray],
+) -> Network:
+    """Improve the tables by exact EM. ``estimate`` turns counts into tables, both flat.
+
+    If a row hides too dense a part for that, the tables from the completed rows stay.
+    """
+    chosen, places = rows_to_solve(network, states)
+    states = states[chosen]
+    weights = np.bincount(places, weights).astype(np.float64)
+    n_nodes = states.shape[1]
+
+    # A trace of the first tables keeps those that no row has anything to say about.
+    observed = Outputs(np.zeros(len(states)), counts=1e-200 * network.tables[0], weights=weights)
+    add_observed_families(network, states, np.arange(n_nodes), observed)
+    no_target, last_counts = np.zeros(n_nodes, bool), observed.counts
+    for _ in range(_MAX_TABLE_ROUNDS):
+        expected = observed._replace(counts=observed.counts.copy())
+        left_out = solve_parts(network, states, no_target, _MAX_ENTRIES, expected, every_part=True)
+        if left_out is not None:
+            break
+        counts = expected.counts
+        network = network._replace(tables=estimate(counts)[None])
+        if np.abs(counts - last_counts).sum() <= _TOLERANCE * counts.sum():
+            break
+        last_counts = counts
+    return network
+
+
+def _copy_rows(states: np.ndarray, weights: np.ndarray | None) -> Completed:
+    """Repeat the rows, with those that hide the same nodes together, so that they share a plan."""
+    order = np.lexsort(np.packbits(states == HIDDEN, axis=1).T)
+    states = states[order]
+    n_copies = min(math.ceil(_ENOUGH_ROWS / len(states)), _MAX_COPIES)
+    if weights is None:
+        return Completed(states.repeat(n_copies, axis=0), None, n_copies)
+    # A heavy row stands for many, and one draw of its gaps must not pass for all of theirs.
+    weights = weights[order]
+    n_rows = min(_MAX_COPIES * weights.sum(), max(_ENOUGH_ROWS, len(states)))
+    repeats = np.ceil(weights / weights.sum() * n_rows).astype(np.int64)
+    repeats[(states != HIDDEN).all(axis=1) & (weights > 0)] = 1
+    shares = weights / np.maximum(repeats, 1)
+    return Completed(states.repeat(repeats, axis=0), shares.repeat(repeats), 1)
+
+
+def _fill_independently(
+    states: np.ndarray, hidden: np.ndarray, n_states: np.ndarray, rng: np.random.Generator
+) -> None:
+    """Fill each column's gaps with states drawn from its other rows."""
+    for node in np.flatnonzero(hidden.any(axis=0)):
+        gaps = hidden[:, node]
+        seen = np.arange(n_states[node]) if gaps.all() else states[~gaps, node]
+        states[gaps, node] = rng.choice(seen, np.count_nonzero(gaps))
+
+
+def _redraw(
+    network: Network, states: np.ndarray, hidden: np.ndarray, rng: np.random.Generator
+) -> None:
+    """Draw the hidden cells anew, given the others.
+
+    A part that is too dense is drawn in halves, each given the present states of the other. That
+    is a step of Gibbs sampling, which the following rounds carry on.
+    """
+    drawn = np.where(hidden, HIDDEN, states)
+    all_nodes = np.ones(states.shape[1], bool)
+    outputs = Outputs(np.zeros(len(states)))
+    left_out = solve_parts(network, drawn, all_nodes, _MAX_ENTRIES, outputs, rng=rng)
+    if left_out is None:
+        states[:] = drawn
+        return
+    too_dense = left_out > 0
+    np.copyto(states, drawn, where=~too_dense)
+    rows = too_dense.any(axis=1)
+    nodes = rng.permutation(np.flatnonzero(too_dense.any(axis=0)))
+    in_half = np.isin(np.arange(states.shape[1]), nodes[::2])
+    some = states[rows]
+    for side in (in_half, ~in_half):
+        _redraw(network, some, too_dense[rows] & side, rng)
+    states[rows] = some
