@@ -1,6 +1,7 @@
 """Turn HTML into paragraphs of plain text, with or without its code."""
 
 import re
+from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -20,12 +21,14 @@ _SEPARATE_TAGS = {
 _INLINE_CODE_TAGS = {"code", "tt"}
 _HIDDEN_TAGS = ("script", "style")
 
-_GAP = "\0"  # stands for the edge of such a tag; the parser lets no NUL through
+_GAP = "\0"  # stands for the edge of such a tag; no NUL is left in the text
 _GAP_IN_WORD = re.compile(rf"(?<=\w){_GAP}+(?=\w)")
+_END_OF_PAGE = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)  # the parser drops what follows
+_FENCE = re.compile(r"```+[^`]*")
 _BACKTICKS = re.compile(r"`+")
 _LANGUAGE_CLASS = re.compile(r"(?<!\S)(?:lang|language|highlight-source)-([\w+#.-]+)")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]+")
-_URL = re.compile(r"https?://\w")
+URL = re.compile(r"https?://\w")
 
 
 class Post(NamedTuple):
@@ -35,25 +38,40 @@ class Post(NamedTuple):
     has_code: bool
 
 
-class _InlineCode(str):
-    """A piece of a paragraph that goes in backticks."""
+class _Code(str):
+    """Text that is code, not prose."""
 
 
 def read_html(source: str, keep_code: bool) -> Post:
     """Return the text that a browser would show, and what else the HTML holds."""
     root = _parse(source)
-    paragraphs: list[str] = []
-    pieces: list[str] = []  # of the paragraph being read
-    tags = set()
-    has_url = False
+    parts = list(_paragraphs_and_blocks(root, keep_code))
+    tags = {element.tag for element in root.iter("a", "img", "pre")}
+    has_url = any(URL.search(part) for part in parts if not isinstance(part, _Code))
+    return Post(
+        "\n\n".join(filter(None, parts)), has_url or "a" in tags, "img" in tags, "pre" in tags
+    )
 
+
+def _parse(source: str) -> Any:
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    source = _END_OF_PAGE.sub("", source).replace("\0", " ")
+    root = etree.fromstring(b"<body>" + source.encode(errors="replace"), parser)
+    if parser.error_log.filter_from_fatals():  # the parser has stopped, and would drop the rest
+        raise ValueError("a body's tags are nested too deeply to read; the limit is 2,000 levels")
+    etree.strip_elements(root, *_HIDDEN_TAGS, with_tail=False)
+    return root
+
+
+def _paragraphs_and_blocks(root: Any, keep_code: bool) -> Iterator[str]:
+    pieces: list[str] = []  # of the paragraph being read
     walker = etree.iterwalk(root, events=("start", "end"))
     for event, element in walker:
         tag = element.tag
-        tags.add(tag)
         if tag in BLOCK_TAGS and pieces:
-            paragraphs.append(_join(pieces))
-            has_url = has_url or bool(_URL.search(paragraphs[-1]))
+            yield _join(pieces, keep_code)
             pieces = []
         elif tag in _SEPARATE_TAGS:
             pieces.append(_GAP)
@@ -62,52 +80,49 @@ def read_html(source: str, keep_code: bool) -> Post:
             text = element.tail
         elif tag == "pre":
             walker.skip_subtree()
-            tags.update(inner.tag for inner in element.iter("a", "img"))
             if keep_code:
-                paragraphs.append(_fenced(element))
+                yield _Code(_fenced(element))
             continue
         elif keep_code and tag in _INLINE_CODE_TAGS and element.find(".//pre") is None:
             walker.skip_subtree()
-            tags.update(inner.tag for inner in element.iter("a", "img"))
-            text = _InlineCode(" ".join(_code_text(element).split()))
+            pieces.extend(_inline_code(element))
+            continue
         else:
             text = element.text
         if text:
             pieces.append(text)
-
-    paragraphs.append(_join(pieces))
-    has_link = has_url or "a" in tags or bool(_URL.search(paragraphs[-1]))
-    return Post("\n\n".join(filter(None, paragraphs)), has_link, "img" in tags, "pre" in tags)
+    yield _join(pieces, keep_code)
 
 
-def _parse(source: str) -> Any:
-    parser = etree.HTMLParser(
-        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
-    )
-    root = etree.fromstring(b"<body>" + source.encode(errors="replace"), parser)
-    if parser.error_log.filter_from_fatals():  # the parser has stopped, and would drop the rest
-        raise ValueError("a body's tags are nested too deeply to read; the limit is 2,000 levels")
-    etree.strip_elements(root, *_HIDDEN_TAGS, with_tail=False)
-    return root
+def _inline_code(element: Any) -> list[str]:
+    """Return an element's code, with the space at its edges outside it."""
+    text = _code_text(element)
+    code = " ".join(text.split())
+    if not code:
+        return [text]
+    before = " " if text[0].isspace() else ""
+    after = " " if text[-1].isspace() else ""
+    return [before, _Code(code), after]
 
 
-def _join(pieces: list[str]) -> str:
+def _join(pieces: list[str], keep_code: bool) -> str:
     """Join a paragraph's pieces into one line."""
-    text = "".join(pieces)
-    if _InlineCode in map(type, pieces):
-        text = _join_with_backticks(pieces)
+    text = _join_with_backticks(pieces) if keep_code else "".join(pieces)
     if _GAP in text:
         text = _GAP_IN_WORD.sub(" ", text).replace(_GAP, "")
-    return " ".join(text.split())
+    text = " ".join(text.split())
+    if keep_code and _FENCE.fullmatch(text):  # typed, and would open a block that never ends
+        return "\\" + text
+    return text
 
 
 def _join_with_backticks(pieces: list[str]) -> str:
     """Mark inline code so that CommonMark finds the same spans again."""
-    prose = "".join(" " if isinstance(piece, _InlineCode) else piece for piece in pieces)
+    prose = "".join(" " if isinstance(piece, _Code) else piece for piece in pieces)
     stray_runs = _backtick_runs(prose.replace(_GAP, ""))  # a mark as long would pair with one
     marked = [""]
-    for piece in pieces:
-        if isinstance(piece, _InlineCode):
+    for piece in filter(None, pieces):
+        if isinstance(piece, _Code):
             taken = stray_runs | _backtick_runs(piece)
             mark = "`" * next(length for length in count(1) if length not in taken)
             padding = " " if piece.startswith("`") or piece.endswith("`") else ""

@@ -1,42 +1,33 @@
-"""Turn a post's HTML or Markdown into the plain text that the tagger was trained on."""
+"""Turn a post's HTML, Markdown or plain text into the text that the tagger was trained on."""
 
-import html
 import re
-from functools import cache
-from typing import Any, Literal
+from typing import Literal, get_args
 
-from skbn.datasets._html import Post, read_html
+import pandas as pd
 
-Markup = Literal["auto", "html", "markdown"]
+from skbn.datasets._guess import guess_markup, starts_with_code
+from skbn.datasets._html import URL, Post, read_html
+from skbn.datasets._markdown import render_markdown
+from skbn.datasets._typed_tags import escape_unknown_tags
 
-_BLOCKS = (
-    "p", "div", "blockquote", "ul", "ol", "li", "dl", "dt", "dd", "pre", "hr", "br",
-    "h1", "h2", "h3", "h4", "h5", "h6", "table", "tr", "th", "td",
-)  # fmt: skip
-_INLINE = (
-    "a", "b", "i", "s", "em", "strong", "strike", "del", "sub", "sup", "kbd", "code", "img",
-    "span", "thead", "tbody",
-)  # fmt: skip
-_STARTS_AS_HTML = re.compile(
-    rf"\s*<(?:!doctype|html|body|{'|'.join(_BLOCKS)})[\s/>]", re.IGNORECASE
-)
-# Outside code, any other tag is something the author typed, such as the end of List<String>.
-_FOREIGN_TAG = re.compile(rf"<(?!!--|/?(?:{'|'.join(_BLOCKS + _INLINE)})[\s/>])", re.IGNORECASE)
+Markup = Literal["auto", "html", "markdown", "text"]
+
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 
 
 def to_prose(text: str, markup: Markup = "auto", *, keep_code: bool = False) -> str:
-    r"""Turn HTML or Markdown into plain text for the tagger.
+    r"""Turn HTML, Markdown or plain text into text for the tagger.
 
-    Code blocks are left out, inline code is kept, entities are decoded, and a blank line keeps
-    paragraphs, list items and table cells apart.
+    Markup and code blocks are left out, and inline code is kept. Each paragraph, list item and
+    table cell becomes one line, with a blank line between them.
 
     Parameters
     ----------
     text : str
         A post's body. A missing value gives an empty string.
-    markup : {"auto", "html", "markdown"}, default="auto"
-        ``"auto"`` reads a text that starts with a block tag as HTML, which every body rendered
-        by Stack Exchange does, and any other as Markdown.
+    markup : {"auto", "html", "markdown", "text"}, default="auto"
+        ``"auto"`` removes only what is plainly markup, so ``__init__``, ``2*3*4`` and a ``<pre>``
+        in a sentence stay as they were typed. ``"text"`` changes nothing but white space.
     keep_code : bool, default=False
         Whether to mark code as Markdown does: inline code in backticks, and each block in a
         fence, with its language if the source names one.
@@ -50,14 +41,13 @@ def to_prose(text: str, markup: Markup = "auto", *, keep_code: bool = False) -> 
     >>> from skbn.datasets import to_prose
     >>> to_prose("<p>Why is <code>a &lt; b</code>?</p><pre>a = 2</pre><p>Thanks</p>")
     'Why is a < b?\n\nThanks'
-    >>> to_prose("My **List<String>** is `null`")
-    'My List<String> is null'
+    >>> to_prose("My **List<String>** is `null` in __init__")
+    'My List<String> is null in __init__'
+    >>> to_prose("<p>Why is <code>a</code> 2?</p><pre>a = 2</pre>", keep_code=True)
+    'Why is `a` 2?\n\n```\na = 2\n```'
     """
-    if markup not in ("auto", "html", "markdown"):
-        raise ValueError(f"markup must be 'auto', 'html' or 'markdown', got {markup!r}.")
+    check_markup(markup)
     if not isinstance(text, str):
-        import pandas as pd
-
         if pd.isna(text) is True:
             return ""
         raise TypeError(
@@ -67,21 +57,39 @@ def to_prose(text: str, markup: Markup = "auto", *, keep_code: bool = False) -> 
     return parse_post(text, markup, keep_code).prose
 
 
-def parse_post(text: str, markup: Markup = "auto", keep_code: bool = False) -> Post:
-    """Return a body's prose, and what else it holds."""
-    if markup == "markdown" or (markup == "auto" and not _STARTS_AS_HTML.match(text)):
-        text = _markdown().render(text)
-    return read_html(text, keep_code)
+def check_markup(markup: Markup) -> None:
+    if markup not in get_args(Markup):
+        raise ValueError(f"markup must be one of {get_args(Markup)}, got {markup!r}.")
 
 
-@cache
-def _markdown() -> Any:
-    from markdown_it import MarkdownIt
+def parse_post(
+    text: str, markup: Markup = "auto", keep_code: bool = False, *, is_markdown: bool = False
+) -> Post:
+    """Return a body's prose, and what else it holds.
 
-    def keep_foreign_tags_as_text(_self: Any, tokens: Any, i: int, *_: Any) -> str:
-        return _FOREIGN_TAG.sub(html.escape("<"), tokens[i].content)
+    ``is_markdown`` spares ``"auto"`` its guess, where the source tells.
+    """
+    if markup == "text":
+        return _read_text(text, keep_lines=keep_code)
+    if markup == "html":
+        return read_html(text, keep_code)
+    if markup == "markdown" or is_markdown:
+        return read_html(render_markdown(text, cautious=markup == "auto"), keep_code)
 
-    renderer = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    renderer.add_render_rule("html_inline", keep_foreign_tags_as_text)
-    renderer.add_render_rule("html_block", keep_foreign_tags_as_text)
-    return renderer
+    guess = guess_markup(text)
+    if guess == "text":
+        return _read_text(text, keep_lines=False)
+    if guess == "html":
+        return read_html(escape_unknown_tags(text), keep_code)
+    if not starts_with_code(text):
+        text = text.lstrip()
+    return read_html(render_markdown(text, cautious=True, guessed=True), keep_code)
+
+
+def _read_text(text: str, keep_lines: bool) -> Post:
+    """Put each paragraph on one line, unless fences that were typed must survive."""
+    prose = "\n".join(text.splitlines()).strip()
+    if not keep_lines:
+        paragraphs = (" ".join(paragraph.split()) for paragraph in _BLANK_LINE.split(prose))
+        prose = "\n\n".join(filter(None, paragraphs))
+    return Post(prose, has_link=bool(URL.search(prose)), has_image=False, has_code=False)
