@@ -9,11 +9,14 @@ import tracemalloc
 import zipfile
 from xml.sax.saxutils import quoteattr
 
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from skbn.datasets import filter_questions, load_question_entities, read_questions
+from skbn.datasets import _formats, filter_questions, load_question_entities, read_questions
 from skbn.datasets._api_usage import is_api_usage
 
 ROWS = [
@@ -67,11 +70,16 @@ def as_api_reply(**options):
     return json.dumps({"items": items, "has_more": False}, **options)
 
 
+def archive(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as file:
+        for name, member in members.items():
+            file.writestr(name, member)
+    return content.getvalue()
+
+
 def zipped(content):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as file:
-        file.writestr("inner", content)
-    return archive.getvalue()
+    return archive({"data/": "", "data/inner": content, "__MACOSX/data/._inner": b"\0\xff"})
 
 
 @pytest.fixture
@@ -107,6 +115,11 @@ FORMS = {
     "api reply": as_api_reply(),
     "indented api reply": as_api_reply(indent=1),
     "xml": as_xml(),
+    "pages one after another": as_api_reply(indent=1) + '{"items": []}\n[]',
+    "tags from R": as_csv(tags=lambda tags: f"c({json.dumps(tags)[1:-1]})" if tags else "NA"),
+    "tags from PostgreSQL": as_csv(tags=lambda tags: f"{{{','.join(tags)}}}" if tags else "NULL"),
+    "tags from NumPy": as_csv(tags=lambda tags: str(np.array(tags))),
+    "no last empty cell": as_csv().replace(",\n", "\n"),
 }
 
 
@@ -153,6 +166,159 @@ def test_code_can_be_kept(read):
         "Caf\u00e9 here\n\n```\na,b;c\n```",
         True,
     ]
+
+
+def test_a_frame_is_read_as_its_file_is():
+    frame = pd.DataFrame(ROWS, columns=HEADER)
+    assert rows_of(read_questions(frame)) == EXPECTED
+    assert rows_of(read_questions(frame.set_index("Id"))) == EXPECTED
+    assert rows_of(read_questions(frame[HEADER[:3]], tags=frame[["Id", "Tags"]])) == EXPECTED
+    assert rows_of(pd.concat(read_questions(frame, chunksize=2))) == EXPECTED
+    assert read_questions(frame[:0]).shape == (0, 7)
+    polars = pytest.importorskip("polars")
+    assert rows_of(read_questions(polars.DataFrame(ROWS, HEADER, orient="row"))) == EXPECTED
+
+
+def test_columns_can_be_named_or_done_without(read):
+    named = {"id": "key", "title": "Subject", "body": "text", "tags": "topics"}
+    assert rows_of(read(as_csv(["key", "subject", "text", "topics"]), columns=named)) == EXPECTED
+    by_number = dict(zip(named, range(4), strict=True))
+    assert rows_of(read_questions(pd.DataFrame(ROWS), columns=by_number)) == EXPECTED
+    frame = read(
+        "body,post_type,tags\na,poll,b\n", columns=dict.fromkeys(["title", "type", "tags"])
+    )
+    assert rows_of(frame[["title", "body", "tags"]]) == [["", "a", []]]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"columns": {"text": "body"}}, "keys of columns must be"),
+        ({"columns": {"tags": "topics"}}, r"needs the columns \['topics'\], but has \['Id'"),
+        ({"keep_columns": ["Score"]}, r"needs the columns \['Score'\]"),
+        ({"keep_columns": ["body"]}, "has such columns already"),
+        ({"markup": "rst"}, "markup must be"),
+    ],
+)
+def test_options_that_cannot_be_met_are_refused(read, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(as_csv(), **options)
+
+
+def test_kept_columns_stay_with_their_rows_and_get_their_types(read):
+    content = "title,body,Score,zip,day\na,b,-3,007,2020-01-02\n,,,,\nc,d,NA,12,2021-03-04\n"
+    frame = read(content, keep_columns=["score", "zip", "day"])
+    expected = {"score": [-3, np.nan], "zip": ["007", "12"], "day": ["2020-01-02", "2021-03-04"]}
+    assert_frame_equal(frame.iloc[:, 7:], pd.DataFrame(expected))
+
+    typed = pd.DataFrame({"v": ["1.10", "2"], "day": pd.to_datetime(expected["day"])})
+    typed["group"] = pd.Categorical(["x", "y"])
+    posts = typed.assign(title="a", body="b")
+    assert_frame_equal(read_questions(posts, keep_columns=list(typed)).iloc[:, 7:], typed)
+    assert read(posts.to_parquet(), keep_columns="v")["v"].tolist() == ["1.10", "2"]
+
+    dump = '<posts><row Title="a" Body="b"/><row Title="c" Body="d" Views="5"/></posts>'
+    assert read(dump, keep_columns=["Views"])["Views"].fillna(0).tolist() == [0, 5]
+
+
+def test_markup_can_be_named(read):
+    assert read("title,body\na,<p>`b`</p>\n", markup="text")["body"][0] == "<p>`b`</p>"
+
+
+ISSUE = {"number": 7, "title": "a &amp; b", "body": "    x\n\n__init__ fails"}
+LABELS = [{"id": 1, "name": "good first issue"}, {"id": 2, "name": "Bug"}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps([{"id": "I_kwDO", **ISSUE, "labels": LABELS}]),
+        json.dumps({"total_count": 1, "items": [{"id": 9999, **ISSUE, "labels": LABELS}]}),
+        "[]" + json.dumps([{**ISSUE, "labels": ["good first issue", "bug"]}]),
+        pd.DataFrame([{**ISSUE, "labels": LABELS}]).to_csv(),
+        pd.DataFrame([{**ISSUE, "labels": "good first issue, bug"}]).to_csv(),
+    ],
+    ids=["gh", "search", "pages", "saved by pandas", "typed"],
+)
+def test_github_issues(read, content):
+    frame = read(content)
+    tags = ["good first issue", "bug"]
+    assert rows_of(frame) == [[7, "a &amp; b", "__init__ fails", tags, False, False, True]]
+    assert_frame_equal(read(frame.to_csv()), frame)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Id,Title,Body,Id,Name\n11,a,b,907,c\n", [[11, "a"]]),
+        ('Post Link,Body\n"{""id"": 12, ""title"": ""a""}",b\n', [[12, "a"]]),
+        ('Post Link,Title,Body\n"{""id"": 12, ""title"": ""a""}",a,b\n', [[12, "a"]]),
+        ("Id,ParentId,Title,Body\n1,NULL,a,b\n2,1,,c\n3,1,NA,d\n", [[1, "a"]]),
+        ("id,post_type,title,body\n1,Q,a,b\n2,A,a,c\n3,TagWiki,,d\n4,5.0,,e\n", [[1, "a"]]),
+        ('{"id": 1, "title": "a", "body": "b", "items": [], "error_id": 3}', [[1, "a"]]),
+        ("id,title,body\n1,,\n2,a,\n", [[1, ""], [2, "a"]]),
+        ('{"id": 1, "title": "a\x0e \\ud83d", "body": "b"}', [[1, "a\x0e ?"]]),
+    ],
+)
+def test_each_question_keeps_its_id_and_no_answer_becomes_one(read, content, expected):
+    assert rows_of(read(content)[["id", "title"]]) == expected
+
+
+def test_rows_of_another_shape_are_counted(read):
+    with pytest.warns(UserWarning, match="skipped 1 row"):
+        assert len(read(as_json_lines() + '{"heading": "a", "text": "b"}')) == 3
+
+
+def test_raw_html_is_read_even_beside_flags_like_ours(read):
+    frame = read("title,body,has_link,has_image,has_code\na,<p>b</p><pre>c</pre>,1.0,0.0,0\n")
+    assert rows_of(frame.iloc[:, 2:]) == [["b", [], True, False, True]]
+
+
+@pytest.mark.parametrize("forbidden", ["&#x0E;", "&#0;", "&#xD83D;", "&#xFFFF;", "\x1b", "\uffff"])
+@pytest.mark.parametrize("piece_size", [5, 13, 1000])
+def test_a_character_that_xml_forbids_becomes_a_space(read, monkeypatch, forbidden, piece_size):
+    monkeypatch.setattr(_formats, "_XML_PIECE", piece_size)
+    frame = read(f'<posts><row Title="a{forbidden}b&#xE9;&amp;#x0E;" Body="c"/></posts>')
+    assert frame["title"].tolist() == ["a b\u00e9&#x0E;"]
+
+
+def test_every_member_of_an_archive_is_read_or_named(read):
+    members = {
+        "Answers.csv": "Id,ParentId,Body\n9,1,a\n",
+        "Questions.csv": as_csv(HEADER[:3]),
+        "Tags.csv": "Id,Tag\n1,c#\n1,.net\n2,null\n40,go\n",
+        "more/2024.jsonl": '{"id": 40, "title": "a", "body": "b"}',
+    }
+    expected = [*EXPECTED, [40, "a", "b", ["go"], False, False, False]]
+    assert rows_of(read(archive(members), "all.zip")) == expected
+    with pytest.warns(UserWarning, match=r"(?s)Skipped 1 member.*all.zip/old.csv: .*\['name'\]"):
+        assert rows_of(read(archive(members | {"old.csv": "name\na\n"}), "all.zip")) == expected
+    with pytest.raises(ValueError, match="Answers.csv.*holds questions"):
+        read(archive({"Answers.csv": members["Answers.csv"], "t": members["Tags.csv"]}), "a.zip")
+
+
+def test_a_tags_table_adds_to_a_questions_own(read):
+    more = pd.DataFrame({"id": [1, 1], "tag": ["c#", "linq"]})
+    assert read(as_csv(), tags=more)["tags"].tolist() == [["c#", ".net", "linq"], ["null"], []]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.text(st.characters(codec="utf-8")), min_size=1), st.sampled_from(",;\t|"))
+def test_any_title_comes_back_from_csv_and_json(read, titles, separator):
+    frame = pd.DataFrame({"id": range(len(titles)), "title": titles, "body": "b"})
+    expected = [" ".join(title.split()) for title in titles]
+    as_text = frame.to_csv(sep=separator, index=False, quoting=csv.QUOTE_ALL)
+    assert read(as_text)["title"].tolist() == expected
+    assert read(frame.to_json(orient="records", lines=True))["title"].tolist() == expected
+
+
+def test_real_github_issues(shared_data):
+    issues = next(read_questions(shared_data / "text" / "github_issues.jsonl.gz", chunksize=300))
+    assert issues.loc[0, ["id", "tags"]].tolist() == [
+        20000,
+        ["kind/enhancement", "area/kubernetes"],
+    ]
+    assert not issues["body"].str.contains("### |<details>|_No response_").any()
 
 
 def test_the_apis_markdown_is_unescaped(read):
@@ -213,13 +379,22 @@ def test_stacksample_finds_its_tags_and_takes_an_encoding(read, tmp_path):
             "a.json",
             "error from the API: too many",
         ),
-        ("# export\n" + as_json_lines(), "a.jsonl", "text stands above the data at line 2"),
+        ("1,Sort a list,I use Java.\n", "a.csv", "no line of column names.*pandas"),
+        ('title,body\na,"say \\"b\\", c"\n', "a.csv", "broken at line 2.*pandas"),
+        ("id,title,body,tags\n1,a,b\nc, d, e\n", "a.csv", "line 3: it seems to go on"),
+        ("id,title,body,tags\n1,a,b,c\nd,e,f\n", "a.csv", "line 3: it seems to go on"),
+        ("title,body,tags\na,b\nc,d\n", "a.csv", "line 3: it seems to go on"),
+        ("Id,Name,Id,Title,Body\n1,a,2,b,c\n", "a.csv", r"\['Id', 'Id.1'\] could each be the id"),
+        ("post_type,title,body\npoll,a,b\n", "a.csv", "post type 'poll' is neither"),
+        (archive({}), "a.zip", "holds no files"),
+        (as_csv(), "a.zip", "damaged or cut short"),
+        ('{"a":' * 100_000, "a.json", "recursion"),
         (as_xml()[:-20], "a.xml", "XML is broken or cut short"),
         (gzip.compress(as_csv().encode())[:-20], "a.csv.gz", "damaged or cut short"),
         (as_csv(), "a.csv.gz", "damaged or cut short"),
         (as_csv(), "a.csv.bz2", "damaged or cut short"),
-        (gzip.compress(b"x"), "a.csv", "name does not end in .gz"),
-        (zipped("x"), "a.xlsx", "Save it as CSV"),
+        (gzip.compress(b"x"), "a.csv", "another kind than its name says"),
+        (zipped("x"), "a.xlsx", "a spreadsheet.*pandas"),
         (b"7z\xbc\xaf'\x1c", "a.7z", "Extract it first"),
     ],
     ids=lambda value: value[:25] if isinstance(value, str) else "",

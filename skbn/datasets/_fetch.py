@@ -21,7 +21,7 @@ from sklearn.utils import check_scalar
 from tqdm.auto import tqdm
 
 from skbn.datasets._formats import FROM_API
-from skbn.datasets._read import tidy, to_frame
+from skbn.datasets._read import read_questions
 
 API_URL = "https://api.stackexchange.com/2.3/questions"
 _PAGE_SIZE = 100  # the most that the API allows
@@ -96,8 +96,8 @@ def fetch_questions(
                 raise OSError(f"Today's API quota is spent. {_kept(len(questions), folder)}")
     if len(questions) < n:
         warnings.warn(f"{site} has only {len(questions)} questions tagged {tag!r}.", stacklevel=2)
-    rows = (tidy({**item, FROM_API: None}) for item in list(questions.values())[:n])
-    return to_frame(filter(None, rows))
+    items = pd.DataFrame(list(questions.values())[:n], columns=[*_KEPT_FIELDS, FROM_API])
+    return read_questions(items, markup="html")
 
 
 def _to_page(reply: dict[str, Any], asked: dict[str, int]) -> dict[str, Any]:

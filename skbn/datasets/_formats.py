@@ -1,67 +1,63 @@
 """Stream the rows of CSV, JSON, XML and Parquet files as dictionaries."""
 
-import importlib.util
 import io
 import json
 import re
-from collections.abc import Callable, Generator, Iterator
-from itertools import chain, islice
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any, NamedTuple
 from xml.parsers import expat
 
-from fsspec.implementations.local import LocalFileSystem
+from skbn.datasets._csv import USE_PANDAS, csv_rows
 
-Row = dict[str, Any]
-IsHeader = Callable[[list[str]], bool]
+Row = dict[Any, Any]
+IsHeader = Callable[[Iterable[Any]], bool]
 
-FROM_API = "is_answered"  # a field that only the API's rows have
+FROM_API = "is_answered"  # a field that only the rows of Stack Exchange's API have
+
+_ARCHIVE = re.compile(rb"7z\xbc\xaf|PK\x03\x04|\xd0\xcf\x11\xe0|\x1f\x8b|.{257}ustar", re.DOTALL)
 _JSON_START = re.compile(r"\{|\[\s*([{\]]|$)")
-_SEPARATORS = ",;\t|"
-_LINES_ABOVE_HEADER = 50
-_ARCHIVES = {
-    b"7z\xbc\xaf": "a 7-Zip archive. Extract it first",
-    b"PK\x03\x04": "a spreadsheet, or a zip archive not named .zip. Save it as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel file. Save it as CSV",
-    b"\x1f\x8b": "compressed, but its name does not end in .gz. Rename it",
-}
+_JSON = json.JSONDecoder(strict=False)  # allows control characters in strings
+_NOT_SPACE = re.compile(r"\S")
 
-# The csv module refuses long fields, and its limit is global. A private copy has its own.
-_spec: Any = importlib.util.find_spec("_csv")
-_csv: Any = importlib.util.module_from_spec(_spec)
-_spec.loader.exec_module(_csv)
-_csv.field_size_limit(1 << 26)
+_XML_PIECE = 1 << 18  # characters
+_CHARACTER_REFERENCE = re.compile(r"&#(?!x[AD];)(?:x([0-9A-Fa-f]{1,8})|([0-9]{1,8}));")
+_LONGEST_REFERENCE = 12
+_CONTROL_CODES = bytes(code for code in range(32) if chr(code) not in "\t\n\r")
+_CONTROLS_TO_SPACES = bytes.maketrans(_CONTROL_CODES, b" " * len(_CONTROL_CODES))
 
 
-def read_rows(path: Path, encoding: str | None, is_header: IsHeader) -> Generator[Row, None, None]:
-    """Yield the rows of a file, whose content tells its format and whose name its compression.
+class Rows(NamedTuple):
+    rows: Iterator[Row]
+    has_types: bool  # CSV and XML have none: a number is text there
 
-    ``is_header`` recognises the line of a CSV file that names the columns.
+
+@contextmanager
+def open_rows(file: IO[bytes], encoding: str | None, is_header: IsHeader) -> Iterator[Rows]:
+    """Start to read a file, whose content tells its format.
+
+    ``is_header`` recognises the names of the wanted columns, among a CSV file's first lines.
     """
-    with LocalFileSystem().open(str(path), "rb", compression="infer") as file:
-        head = file.read(1024)
-        file.seek(0)
-        for signature, problem in _ARCHIVES.items():
-            if head.startswith(signature):
-                raise ValueError(f"it is {problem}")
-        if head.startswith(b"PAR1"):
-            yield from _parquet_rows(file)
-            return
-        encoding = encoding or json.detect_encoding(head)
-        start = head.decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
-        text = io.TextIOWrapper(file, encoding)
-        try:
-            if start.startswith("<"):
-                yield from _xml_rows(text)
-            elif _JSON_START.match(start):
-                yield from _json_rows(text)
-            else:
-                yield from _csv_rows(text, is_header)
-        except UnicodeError as error:
-            raise ValueError(
-                f"it is not {encoding} text ({error}). Name its encoding: Kaggle's StackSample "
-                'needs encoding="latin-1", and Excel on Windows writes encoding="cp1252"'
-            ) from None
+    head = file.read(1024)
+    file.seek(0)
+    if _ARCHIVE.match(head):
+        raise ValueError(
+            "it is a spreadsheet, or an archive of another kind than its name says (.gz, .bz2, "
+            f".xz and .zip are read). Extract it first, or {USE_PANDAS}"
+        )
+    if head.startswith(b"PAR1"):
+        yield Rows(_parquet_rows(file), has_types=True)
+        return
+
+    encoding = encoding or json.detect_encoding(head)
+    start = head.decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
+    with io.TextIOWrapper(file, encoding) as text:
+        if start.startswith("<"):
+            yield Rows(_xml_rows(text), has_types=False)
+        elif _JSON_START.match(start):
+            yield Rows(_json_rows(text, is_header), has_types=True)
+        else:
+            yield Rows(csv_rows(text, is_header), has_types=False)
 
 
 def _parquet_rows(file: IO[bytes]) -> Iterator[Row]:
@@ -76,85 +72,81 @@ def _xml_rows(text: IO[str]) -> Iterator[Row]:
         raise ValueError(f"it declares the XML entity {name!r}, which no Stack Exchange dump does")
 
     rows: list[Row] = []
-    parser = expat.ParserCreate()
+    parser = expat.ParserCreate("utf-8")
     parser.EntityDeclHandler = refuse_entities
     parser.StartElementHandler = lambda tag, row: rows.append(row) if tag.lower() == "row" else None
     try:
-        piece = text.read(1 << 18).lstrip()
-        while piece:
+        for piece in _xml_pieces(text):
             parser.Parse(piece)
             yield from rows
             rows.clear()
-            piece = text.read(1 << 18)
-        parser.Parse("", True)
+        parser.Parse(b"", True)
     except expat.ExpatError as error:
         raise ValueError(f"its XML is broken or cut short ({error})") from None
     yield from rows
 
 
-def _json_rows(text: IO[str]) -> Iterator[Row]:
+def _xml_pieces(text: IO[str]) -> Iterator[bytes]:
+    """Yield the text in UTF-8, with a space for each character that XML forbids and dumps hold."""
+    piece = text.read(_XML_PIECE).lstrip()
+    while piece:
+        following = text.read(_XML_PIECE)
+        cut = piece.rfind("&", -_LONGEST_REFERENCE)
+        if following and cut >= 0:  # a reference may straddle two pieces
+            piece, following = piece[:cut], piece[cut:] + following
+        piece = _CHARACTER_REFERENCE.sub(_space_if_forbidden, piece)
+        piece = piece.replace("\ufffe", " ").replace("\uffff", " ")
+        yield piece.encode().translate(_CONTROLS_TO_SPACES)
+        piece = following
+
+
+def _space_if_forbidden(reference: re.Match[str]) -> str:
+    code = int(reference[1], 16) if reference[1] else int(reference[2])
+    is_allowed = (  # by the production "Char" of XML 1.0
+        code in (0x9, 0xA, 0xD)
+        or 0x20 <= code <= 0xD7FF
+        or 0xE000 <= code <= 0xFFFD
+        or 0x10000 <= code <= 0x10FFFF
+    )
+    return reference[0] if is_allowed else " "
+
+
+def _json_rows(text: IO[str], is_header: IsHeader) -> Iterator[Row]:
     for document in _json_documents(text):
-        if isinstance(document, dict) and "error_id" in document:
+        is_object = isinstance(document, dict)
+        if is_object and "error_id" in document and not is_header(document):
             raise ValueError(f"it holds an error from the API: {document.get('error_message')}")
-        rows = document.get("items", [document]) if isinstance(document, dict) else document
+        is_reply = is_object and "items" in document and not is_header(document)
+        rows = document["items"] if is_reply else [document] if is_object else document
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
             raise ValueError(f"it holds {str(document)[:40]!r} where a JSON object should be")
-        in_reply = isinstance(document, dict) and "items" in document
-        yield from ({**row, FROM_API: None} for row in rows) if in_reply else rows
+        yield from ({FROM_API: None, **row} for row in rows) if is_reply else rows
 
 
 def _json_documents(text: IO[str]) -> Iterator[Any]:
-    """Yield each line's document or, if the first line is not a whole one, the file's."""
-    lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
+    """Yield each line's document or, if the first line is not a whole one, the file's.
+
+    Documents may also follow one another, as the pages of ``gh api --paginate`` do.
+    """
+    lines = ((number, line) for number, line in enumerate(text, 1) if not line.isspace())
     for count, (number, line) in enumerate(lines):
         try:
             try:
-                yield json.loads(line)
+                documents = _decode_all(line.rstrip())
             except json.JSONDecodeError:
                 if count:
                     raise
-                yield json.loads(line + text.read())
+                documents = _decode_all((line + text.read()).rstrip())
         except json.JSONDecodeError as error:
-            place = number + (0 if count else error.lineno - 1)
+            place = number + error.lineno - 1
             raise ValueError(f"line {place} is not valid JSON ({error.msg})") from None
+        yield from documents
 
 
-def _csv_rows(text: IO[str], is_header: IsHeader) -> Iterator[Row]:
-    top = list(islice(text, _LINES_ABOVE_HEADER))
-    skipped, separator = _find_header(top, is_header)
-    reader = _csv.reader(
-        chain(top[skipped:], text), delimiter=separator, strict=True, skipinitialspace=True
-    )
-    try:
-        written: list[str] = next(reader, [])
-        # Trailing spaces keep repeated names apart.
-        header = [name + " " * written[:i].count(name) for i, name in enumerate(written)]
-        yield dict.fromkeys(header, "")  # tells the columns even if no row follows
-        for cells in reader:
-            if not "".join(cells).strip() or cells == written:
-                continue
-            cut_short = len(cells) < len(header) and not is_header(header[: len(cells)])
-            if cut_short or "".join(cells[len(header) :]).strip():
-                raise _csv.Error(f"{len(cells)} fields stand under {len(header)} column names")
-            yield dict(zip(header, cells, strict=False))
-    except _csv.Error as error:
-        raise ValueError(
-            f"its CSV is broken at line {skipped + reader.line_num}: {error}"
-        ) from None
-
-
-def _find_header(lines: list[str], is_header: IsHeader) -> tuple[int, str]:
-    """Return the header's line and separator or, for want of one, the first line with the most."""
-    splits = {
-        (number, separator): next(_csv.reader([line], delimiter=separator, skipinitialspace=True))
-        for number, line in enumerate(lines)
-        for separator in _SEPARATORS
-        if line.strip(_SEPARATORS + " \n")
-    }
-    for place, cells in splits.items():
-        if is_header(cells):
-            return place
-    for number, line in enumerate(lines):
-        if _JSON_START.match(line) or line.startswith("<?xml"):
-            raise ValueError(f"other text stands above the data at line {number + 1}. Remove it")
-    return min(splits, key=lambda place: (place[0], -len(splits[place])), default=(0, ","))
+def _decode_all(source: str) -> list[Any]:
+    documents = []
+    position = 0
+    while start := _NOT_SPACE.search(source, position):
+        document, position = _JSON.raw_decode(source, start.start())
+        documents.append(document)
+    return documents

@@ -1,95 +1,91 @@
-"""One tidy frame from any file of questions."""
+"""One tidy frame from any file or frame of questions."""
 
-import html
-import os
-import re
-import sqlite3
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from functools import lru_cache
-from itertools import chain, islice
-from lzma import LZMAError
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from itertools import islice
 from numbers import Integral
 from pathlib import Path
-from typing import Any, overload
-from zipfile import BadZipFile
+from typing import Any, NamedTuple, overload
 
 import pandas as pd
 from sklearn.utils import check_scalar
 
-from skbn.datasets._formats import FROM_API, Row, read_rows
-from skbn.datasets._html import Post
-from skbn.datasets._prose import parse_post
+from skbn.datasets._cells import to_numbers
+from skbn.datasets._columns import Columns
+from skbn.datasets._prose import Markup, check_markup
+from skbn.datasets._questions import DTYPES, Question, to_frame, to_question
+from skbn.datasets._sources import Source, Table, blaming, check_source, tables_in
+from skbn.datasets._survey import survey
+from skbn.datasets._tags_table import indexed_tags, tags_file_beside
 
-PathLike = str | os.PathLike[str]
 
-_FLAGS = Post._fields[1:]
-_COLUMNS = {
-    "id": object,
-    "title": str,
-    "body": str,
-    "tags": object,
-    **dict.fromkeys(_FLAGS, bool),
-}
-# The names that a field goes by, in lower case without punctuation, the most telling first.
-_SPELLINGS = {
-    "id": ("questionid", "postid", "id"),
-    "title": ("title", "questiontitle"),
-    "body": ("body", "questionbody", "bodyhtml"),
-    "markdown": ("bodymarkdown",),
-    "type": ("posttypeid", "posttype"),
-    **{flag: (flag.replace("_", ""),) for flag in _FLAGS},
-}
-_TAG_COLUMN = re.compile(r"(question)?tags?\d*")
-_TAG = re.compile(r"""[^\s<>|,;\[\]'"]+""")
-_WHOLE_NUMBER = re.compile(r"(\d{1,18})(?:\.0+)?")
-_ROWS_WITHOUT_COLUMNS = 10_000
+class _Record(NamedTuple):
+    question: Question
+    kept_cells: list[Any]
+    has_types: bool
 
 
 @overload
 def read_questions(
-    path: PathLike,
+    path: Source,
     *,
-    tags: PathLike | None = ...,
-    encoding: str | None = ...,
+    columns: Mapping[str, Hashable] | None = ...,
+    keep_columns: Iterable[Hashable] | None = ...,
+    markup: Markup = ...,
     keep_code: bool = ...,
+    tags: Source | None = ...,
+    encoding: str | None = ...,
     chunksize: None = ...,
 ) -> pd.DataFrame: ...
 @overload
 def read_questions(
-    path: PathLike,
+    path: Source,
     *,
-    tags: PathLike | None = ...,
-    encoding: str | None = ...,
+    columns: Mapping[str, Hashable] | None = ...,
+    keep_columns: Iterable[Hashable] | None = ...,
+    markup: Markup = ...,
     keep_code: bool = ...,
+    tags: Source | None = ...,
+    encoding: str | None = ...,
     chunksize: int,
 ) -> Iterator[pd.DataFrame]: ...
 def read_questions(
-    path: PathLike,
+    path: Source,
     *,
-    tags: PathLike | None = None,
-    encoding: str | None = None,
+    columns: Mapping[str, Hashable] | None = None,
+    keep_columns: Iterable[Hashable] | None = None,
+    markup: Markup = "auto",
     keep_code: bool = False,
+    tags: Source | None = None,
+    encoding: str | None = None,
     chunksize: int | None = None,
 ) -> pd.DataFrame | Iterator[pd.DataFrame]:
-    """Read a file of Stack Exchange questions into one tidy frame.
+    """Read Stack Exchange questions or GitHub issues into one tidy frame.
 
     Reads CSV (Data Explorer, Kaggle's StackSample, your own), a data dump's ``Posts.xml``, API
     replies, JSON, JSON Lines and Parquet, plain or as ``.gz``, ``.bz2``, ``.xz`` or ``.zip``.
-    Bodies may be HTML or Markdown. Answers and empty rows are skipped.
+    Read anything else with pandas, and pass the frame. Answers and empty rows are skipped.
 
     Parameters
     ----------
-    path : str or path
-        A local file with a title and a body column, in any letter case.
-    tags : str or path, default=None
-        A file with an ``Id`` and a ``Tag`` a row. For a ``Questions.csv`` without tags, a
-        ``Tags.csv`` beside it is found by itself.
-    encoding : str, default=None
-        By default UTF-8, or what the file's byte-order mark says.
+    path : str, path or DataFrame
+        A local file, or a pandas or polars frame, with a title and a body column.
+    columns : dict, default=None
+        Your column for any of ``"id"``, ``"title"``, ``"body"``, ``"tags"`` and ``"type"`` (of
+        post), as in ``{"body": "text"}``. None does without that field. The other fields are
+        found by their usual names, in any letter case.
+    keep_columns : list, default=None
+        Further columns to carry along, such as a score or a date.
+    markup : {"auto", "html", "markdown", "text"}, default="auto"
+        What the bodies are written in, as for :func:`to_prose`.
     keep_code : bool, default=False
         Whether bodies keep inline code in backticks and code blocks in fences.
+    tags : str, path or DataFrame, default=None
+        A table with an ``Id`` and a ``Tag`` a row. For questions without tags, such a table in
+        the same zip archive, or a ``Tags.csv`` beside ``Questions.csv``, is found by itself.
+    encoding : str, default=None
+        By default UTF-8, or what the file's byte-order mark says.
     chunksize : int, default=None
         If given, return an iterator over frames of this many questions, in constant memory.
 
@@ -97,168 +93,103 @@ def read_questions(
     -------
     DataFrame or iterator of DataFrame
         The columns are ``id``, ``title``, ``body`` (as from :func:`to_prose`), ``tags`` (lists),
-        ``has_link``, ``has_image`` and ``has_code`` (a code block, which ``body`` leaves out).
+        ``has_link``, ``has_image``, ``has_code`` (a code block), and then ``keep_columns``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skbn.datasets import read_questions
+    >>> posts = pd.DataFrame({"Title": ["Sort"], "text": ["<p>In <b>Java</b></p>"], "Score": [3]})
+    >>> questions = read_questions(posts, columns={"body": "text"}, keep_columns=["Score"])
+    >>> questions[["title", "body", "Score"]]
+      title     body  Score
+    0  Sort  In Java      3
     """
-    path = Path(path).expanduser()
-    path.stat()  # a missing file is reported now, not at the first chunk
-    questions = _questions(
-        path, None if tags is None else Path(tags).expanduser(), encoding, keep_code
-    )
+    check_markup(markup)
+    source = check_source(path)
+    tags_source = None if tags is None else check_source(tags)
+    wanted = Columns(columns, _check_kept(keep_columns))
+    records = _read_records(source, tags_source, wanted, encoding, markup, keep_code)
+
+    def to_chunk(some: Iterable[_Record]) -> pd.DataFrame:
+        return _to_frame_with_kept_columns(list(some), wanted, source)
+
     if chunksize is None:
-        return to_frame(questions)
-    return _chunks(questions, check_scalar(chunksize, "chunksize", Integral, min_val=1))
+        return to_chunk(records)
+    return _chunks(records, check_scalar(chunksize, "chunksize", Integral, min_val=1), to_chunk)
 
 
-def to_frame(questions: Iterable[list[Any]]) -> pd.DataFrame:
-    frame = pd.DataFrame(list(questions), columns=list(_COLUMNS), dtype=object).astype(_COLUMNS)
-    if not any(isinstance(identifier, str) for identifier in frame["id"]):
-        frame["id"] = frame["id"].astype("Int64")
-    return frame
+def _check_kept(names: Iterable[Hashable] | None) -> list[Hashable]:
+    kept = [] if names is None else [names] if isinstance(names, str) else list(names)
+    if taken := [name for name in kept if name in DTYPES]:
+        raise ValueError(f"keep_columns cannot hold {taken}: the result has such columns already.")
+    return list(dict.fromkeys(kept))
 
 
-def tidy(row: Row, keep_code: bool = False) -> list[Any] | None:
-    """Return a row's values for the frame's columns, or None if it is no question."""
-    names, tag_names = _layout(tuple(row))
-    fields = {field: _text(row[name]) for field, name in names.items()}
-    is_question = _identifier(fields.get("type", "").lower()) in (None, 1, "question")
-    if not is_question or not any(fields.get(text) for text in ("title", "body", "markdown")):
-        return None
-    unescape: Callable[[str], str] = html.unescape if FROM_API in row else str
-    if fields.keys() >= set(_FLAGS):  # a frame of ours, saved: its body is prose already
-        post = Post(
-            fields.get("body", ""), *(fields[flag].lower() in ("true", "1") for flag in _FLAGS)
-        )
-    elif fields.get("body") or "markdown" not in names:
-        post = parse_post(fields.get("body", ""), "auto", keep_code)
-    else:
-        post = parse_post(unescape(fields["markdown"]), "markdown", keep_code)
-    title = " ".join(unescape(fields.get("title", "")).split())
-    tags = _split_tags(row[name] for name in tag_names)
-    return [_identifier(fields.get("id", "")), title, post.prose, tags, *post[1:]]
-
-
-def _chunks(questions: Iterator[list[Any]], size: int) -> Iterator[pd.DataFrame]:
+def _chunks(
+    records: Iterator[_Record], size: int, to_chunk: Callable[[Iterable[_Record]], pd.DataFrame]
+) -> Iterator[pd.DataFrame]:
     start = 0
-    while len(frame := to_frame(islice(questions, size))):
+    while len(frame := to_chunk(islice(records, size))):
         yield frame.set_axis(range(start, start + len(frame)))
         start += len(frame)
 
 
-def _questions(
-    path: Path, tags: Path | None, encoding: str | None, keep_code: bool
-) -> Iterator[list[Any]]:
+def _to_frame_with_kept_columns(
+    records: list[_Record], columns: Columns, source: Path | pd.DataFrame
+) -> pd.DataFrame:
+    frame = to_frame(record.question for record in records)
+    for position, name in enumerate(columns.kept):
+        column = pd.Series([record.kept_cells[position] for record in records], dtype=object)
+        if isinstance(source, pd.DataFrame):
+            frame[name] = column.astype(source[columns.layout(tuple(source)).kept[position]].dtype)
+        elif all(record.has_types for record in records):
+            frame[name] = pd.Series(column.tolist())
+        else:
+            frame[name] = to_numbers(column)
+    return frame
+
+
+def _read_records(
+    source: Path | pd.DataFrame,
+    tags_source: Path | pd.DataFrame | None,
+    columns: Columns,
+    encoding: str | None,
+    markup: Markup,
+    keep_code: bool,
+) -> Iterator[_Record]:
+    question_tables, tag_tables, has_tags = survey(tables_in(source, encoding), columns)
+    if tags_source is None and not has_tags and isinstance(source, Path):
+        tags_source = tags_file_beside(source)
+    if tags_source is not None:
+        tag_tables = tables_in(tags_source, encoding)
+
     with ExitStack() as stack:
-        rows = stack.enter_context(closing(read_rows(path, encoding, _has_title_and_body)))
-        with _blaming(path):
-            head = _read_up_to_columns(rows)
-        if tags is None and not any(_layout(tuple(row))[1] for row in head):
-            tags = _tags_file_beside(path)
-        tags_of = None if tags is None else stack.enter_context(_indexed_tags(tags, encoding))
-        with _blaming(path):
-            for question in filter(None, (tidy(row, keep_code) for row in chain(head, rows))):
-                if tags_of is not None:
-                    question[3] = tags_of(question[0])
-                yield question
+        tags_of = stack.enter_context(indexed_tags(tag_tables)) if tag_tables else None
+        for table in question_tables:
+            with blaming(table.name):
+                for record in _records_in(table, columns, markup, keep_code):
+                    if tags_of is not None:
+                        identifier, own_tags = record.question.id, record.question.tags
+                        own_tags += [tag for tag in tags_of(identifier) if tag not in own_tags]
+                    yield record
 
 
-def _read_up_to_columns(rows: Iterator[Row]) -> list[Row]:
-    """Read on to the first row with a title and a body; answers may come before it."""
-    head: list[Row] = []
-    for row in islice(rows, _ROWS_WITHOUT_COLUMNS):
-        head.append(row)
-        if _has_title_and_body(row):
-            return head
-    columns = list(dict.fromkeys(name for row in head for name in row))
-    raise ValueError(
-        f"it needs a title and a body column, but has {columns}" if columns else "it holds no rows"
-    )
-
-
-@contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (EOFError, OSError, BadZipFile, LZMAError, zlib.error) as error:
-        if getattr(error, "errno", None):  # the system's own, not a decompressor's
-            raise
-        raise ValueError(f"Cannot read {path}: it is damaged or cut short ({error}).") from None
-    except ValueError as error:
-        raise ValueError(f"Cannot read {path}: {error}.") from None
-
-
-def _tags_file_beside(path: Path) -> Path | None:
-    wanted = path.name.lower().replace("questions", "tags")
-    beside = (file for file in path.parent.iterdir() if file.name.lower() == wanted)
-    return next(beside, None) if wanted != path.name.lower() else None
-
-
-@contextmanager
-def _indexed_tags(path: Path, encoding: str | None) -> Iterator[Callable[[Any], list[str]]]:
-    """Look tags up in a temporary database, as StackSample's millions need not fit in memory."""
-
-    def has_id_and_tags(columns: Iterable[str]) -> bool:
-        names, tag_names = _layout(tuple(columns))
-        return "id" in names and bool(tag_names)
-
-    def pairs() -> Iterator[tuple[Any, str]]:
-        for row in read_rows(path, encoding, has_id_and_tags):
-            if not has_id_and_tags(row):
-                raise ValueError(f"it needs an id and a tag column, but has {list(row)}")
-            names, tag_names = _layout(tuple(row))
-            identifier = _identifier(_text(row[names["id"]]))
-            yield from ((identifier, tag) for tag in _split_tags(row[name] for name in tag_names))
-
-    def tags_of(identifier: Any) -> list[str]:
-        if identifier is None:
-            raise ValueError(f"a question has no id to find in {path.name}")
-        found = database.execute("SELECT tag FROM tags WHERE id = ? ORDER BY rowid", [identifier])
-        return [tag for (tag,) in found]
-
-    with closing(sqlite3.connect("", check_same_thread=False)) as database:
-        database.execute("CREATE TABLE tags (id, tag)")
-        with _blaming(path):
-            database.executemany("INSERT INTO tags VALUES (?, ?)", pairs())
-        database.execute("CREATE INDEX by_id ON tags (id)")
-        yield tags_of
-
-
-@lru_cache(maxsize=1024)
-def _layout(columns: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
-    """Return the column that holds each field, and the columns that hold tags."""
-    plain = [re.sub(r"[\W_]", "", column.lower()) for column in columns]
-    names = {}
-    for field, spellings in _SPELLINGS.items():
-        spelling = next((spelling for spelling in spellings if spelling in plain), None)
-        matches = [column for column, name in zip(columns, plain, strict=True) if name == spelling]
-        if len(matches) > 1:
-            raise ValueError(f"the columns {matches} could each be the {field}")
-        if matches:
-            names[field] = matches[0]
-    return names, [
-        column
-        for name, column in sorted(zip(plain, columns, strict=True))
-        if _TAG_COLUMN.fullmatch(name)
-    ]
-
-
-def _has_title_and_body(columns: Iterable[str]) -> bool:
-    names, _ = _layout(tuple(columns))
-    return "title" in names and ("body" in names or "markdown" in names)
-
-
-def _text(value: Any) -> str:
-    if not isinstance(value, str):
-        if isinstance(value, list | dict):
-            raise ValueError(f"it holds {str(value)[:40]!r} where one value should be")
-        return "" if pd.isna(value) else value.decode() if isinstance(value, bytes) else str(value)
-    return value.rstrip()  # an indent at the start is Markdown's code block
-
-
-def _identifier(text: str) -> int | str | None:
-    number = _WHOLE_NUMBER.fullmatch(text.strip())
-    return int(number[1]) if number else text.strip() or None
-
-
-def _split_tags(cells: Iterable[Any]) -> list[str]:
-    parts = (part for cell in cells for part in (cell if isinstance(cell, list) else [cell]))
-    return _TAG.findall(" ".join(map(_text, parts)).lower())
+def _records_in(
+    table: Table, columns: Columns, markup: Markup, keep_code: bool
+) -> Iterator[_Record]:
+    n_foreign = 0
+    with table.open(columns.hold_questions) as (rows, has_types):
+        for row in rows:
+            layout = columns.layout(tuple(row))
+            question = to_question(row, layout, markup, keep_code)
+            if question is not None:
+                kept_cells = [None if name is None else row[name] for name in layout.kept]
+                yield _Record(question, kept_cells, has_types)
+            elif row and not layout.is_post:
+                n_foreign += 1
+    if n_foreign:
+        warnings.warn(
+            f"{table.name}: skipped {n_foreign} row(s) with neither a title nor a body field.",
+            stacklevel=2,
+        )

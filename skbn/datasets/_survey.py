@@ -1,0 +1,71 @@
+"""Check by their columns which tables hold questions, and which hold their tags."""
+
+import warnings
+from collections.abc import Hashable
+from itertools import islice
+from typing import NamedTuple
+
+from skbn.datasets._columns import Columns, describe_lack
+from skbn.datasets._sources import Table, blaming
+
+_ROWS_WITHOUT_COLUMNS = 10_000  # answers may come before the first question
+_PROBLEMS_SHOWN = 10
+_ADVICE = 'Name yours, as in columns={"body": "text"}'
+
+
+class Survey(NamedTuple):
+    question_tables: list[Table]
+    tag_tables: list[Table]
+    has_tags: bool  # in either kind of table
+
+
+def survey(tables: list[Table], columns: Columns) -> Survey:
+    """Sort tables by what they hold, and refuse them if none holds questions.
+
+    Only an archive has several. Its answers are passed over, and other members with a warning.
+    """
+    question_tables, tag_tables, problems = [], [], []
+    has_tags = False
+    usual = Columns()
+    for table in tables:
+        try:
+            with blaming(table.name):
+                names = _column_names(table, columns)
+                is_beside_questions = len(tables) > 1 and not columns.hold_questions(names)
+                if is_beside_questions and usual.hold_answers(names):
+                    continue
+                if is_beside_questions and usual.hold_tags_alone(names):
+                    tag_tables.append(table)
+                else:
+                    _check_columns(names, columns)
+                    question_tables.append(table)
+                has_tags = has_tags or bool(columns.layout(names).tags)
+        except ValueError as error:
+            problems.append(str(error))
+
+    report = "\n".join(problems[:_PROBLEMS_SHOWN])
+    if not question_tables:
+        raise ValueError(report or f"None of {[table.name for table in tables]} holds questions.")
+    if problems:
+        warnings.warn(f"Skipped {len(problems)} member(s) of the archive.\n{report}", stacklevel=2)
+    return Survey(question_tables, tag_tables, has_tags or bool(tag_tables))
+
+
+def _column_names(table: Table, columns: Columns) -> tuple[Hashable, ...]:
+    """Read on until all the wanted columns have been seen, as JSON and XML rows may omit some."""
+    names: dict[Hashable, None] = {}
+    with table.open(columns.hold_questions) as opened:
+        for row in islice(opened.rows, _ROWS_WITHOUT_COLUMNS):
+            n_known = len(names)
+            names |= dict.fromkeys(row)
+            is_news = len(names) > n_known
+            if is_news and columns.hold_questions(names) and not columns.missing_from(names):
+                break
+    return tuple(names)
+
+
+def _check_columns(names: tuple[Hashable, ...], columns: Columns) -> None:
+    if missing := columns.missing_from(names):
+        raise ValueError(describe_lack(f"the columns {missing}", names))
+    if not columns.hold_questions(names):
+        raise ValueError(describe_lack("a title and a body column", names, _ADVICE))
