@@ -10,9 +10,15 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+import skbn
 from skbn.datasets import _fetch, fetch_questions
 
 KEY = "s3cr3t((key"
+TOO_MANY = b"<html>Too many requests</html>"
+
+
+def throttled(message):
+    return {"error_id": 502, "error_name": "throttle_violation", "error_message": message}
 
 
 def question(number, date):
@@ -28,7 +34,7 @@ def question(number, date):
 class Api(BaseHTTPRequestHandler):
     def do_GET(self):
         server, query = self.server, dict(parse_qsl(urlsplit(self.path).query))
-        server.requests.append({**query, "time": time.monotonic()})
+        server.requests.append({**query, "agent": self.headers["User-Agent"]})
         page, size = int(query.get("page", 1)), int(query["pagesize"])
         matches = [
             q for q in server.questions if q["creation_date"] <= int(query.get("todate", 2**40))
@@ -41,7 +47,11 @@ class Api(BaseHTTPRequestHandler):
         if size > 100 or (page > 25 and "key" not in query):
             change = {"error_id": 403, "error_name": "access_denied", "error_message": "too deep"}
         plain = isinstance(change, bytes)
-        self.send_response(503 if plain else 400 if "error_id" in change else 200)
+        if change == TOO_MANY:
+            self.send_response(429)
+            self.send_header("Retry-After", "7")
+        else:
+            self.send_response(503 if plain else 400 if "error_id" in change else 200)
         self.end_headers()  # without Content-Encoding, as behind some proxies
         self.wfile.write(change if plain else gzip.compress(json.dumps(reply | change).encode()))
 
@@ -53,7 +63,8 @@ class Api(BaseHTTPRequestHandler):
 def api(monkeypatch, tmp_path):
     with HTTPServer(("127.0.0.1", 0), Api) as server:
         server.questions = [question(i, 10 * i) for i in range(250, 0, -1)]
-        server.requests, server.changes = [], {}
+        server.requests, server.changes, server.waits = [], {}, []
+        monkeypatch.setattr(time, "sleep", lambda wait: wait and server.waits.append(wait))
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setattr(
             _fetch, "API_URL", f"http://127.0.0.1:{server.server_port}/2.3/questions"
@@ -83,10 +94,7 @@ def test_pages_are_fetched_once_and_then_read_from_disk(api):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        (
-            {2: {"error_id": 502, "error_name": "throttle_violation", "error_message": "slow"}},
-            "throttle_violation: slow",
-        ),
+        ({2: throttled("more requests available in 80000 seconds")}, "in 80000 seconds"),
         ({2: b"<html>down</html>"}, "HTTP 503"),
         ({2: b"\x1f\x8b\x08 cut short"}, "request failed"),
         ({1: {"quota_remaining": 0}}, "quota is spent"),
@@ -102,11 +110,44 @@ def test_an_interrupted_fetch_carries_on_though_new_questions_arrive(api, change
     assert len(api.requests) == n_before + 1
 
 
-def test_backoff_is_kept_even_by_the_next_call(api):
-    api.changes = {1: {"backoff": 1}}
+def test_backoff_is_kept_even_by_the_next_call(api, monkeypatch):
+    api.changes = {1: {"backoff": 60}}
+    stopped = time.time()
+    monkeypatch.setattr(time, "time", lambda: stopped)
     ids(100)
     ids(101)
-    assert api.requests[1]["time"] - api.requests[0]["time"] >= 0.99
+    assert api.waits == [pytest.approx(62)]
+
+
+def test_requests_name_the_package(api):
+    ids(1)
+    assert api.requests[0]["agent"] == f"skbn/{skbn.__version__}"
+
+
+@pytest.mark.parametrize(
+    ("refusal", "wait"),
+    [
+        (throttled("Violation of backoff parameter"), 12),
+        (throttled("too many requests from this IP, more requests available in 30 seconds"), 32),
+        (TOO_MANY, 9),
+    ],
+)
+def test_a_throttled_request_is_repeated_after_a_wait(api, refusal, wait):
+    api.changes = {2: refusal}
+    assert ids(200) == list(range(250, 50, -1))
+    assert api.waits == [wait]
+
+
+def test_a_throttle_that_lasts_ends_in_an_error(api):
+    api.changes = dict.fromkeys(range(1, 10), throttled("slow"))
+    with pytest.raises(OSError, match="throttle_violation: slow"):
+        ids(1)
+    assert (len(api.requests), api.waits) == (4, [12, 22, 42])
+
+
+def test_a_crowded_second_just_before_the_next_question(api):
+    api.questions = [question(i, 501 if i > 150 else 500) for i in range(300, 0, -1)]
+    assert ids(300) == list(range(300, 0, -1))
 
 
 def test_many_questions_from_one_second(api):

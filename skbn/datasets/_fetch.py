@@ -1,25 +1,22 @@
 """Download questions from the Stack Exchange API, and keep them."""
 
-import gzip
 import json
+import math
 import os
 import time
 import uuid
 import warnings
-import zlib
-from http.client import HTTPException
 from numbers import Integral
 from pathlib import Path
 from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import quote, urlencode
-from urllib.request import Request, urlopen
+from urllib.parse import quote
 
 import pandas as pd
 from sklearn.datasets import get_data_home
 from sklearn.utils import check_scalar
 from tqdm.auto import tqdm
 
+from skbn.datasets._api import EXTRA_SECONDS, request
 from skbn.datasets._formats import FROM_API
 from skbn.datasets._read import read_questions
 
@@ -42,7 +39,8 @@ def fetch_questions(
 
     Each page is saved as it arrives. A later call reads what is there and fetches only the older
     questions that it still lacks, so an interruption or a spent quota loses nothing. To start
-    again from today's newest, delete ``<data_home>/skbn/<site>/<tag>``.
+    again from today's newest, delete ``<data_home>/skbn/<site>/<tag>``. A throttled request is
+    repeated up to three times, after the wait that the API asks for.
 
     Parameters
     ----------
@@ -83,7 +81,7 @@ def fetch_questions(
         while len(questions) < n and last["has_more"]:
             time.sleep(max(last["not_before"] - time.time(), 0))
             try:
-                reply = _request({**query, **last["next"], "pagesize": _PAGE_SIZE}, key)
+                reply = request(API_URL, {**query, **last["next"], "pagesize": _PAGE_SIZE}, key)
             except OSError as error:
                 raise OSError(f"{error} {_kept(len(questions), folder)}") from None
             last = _to_page(reply, last["next"])
@@ -108,37 +106,18 @@ def _to_page(reply: dict[str, Any], asked: dict[str, int]) -> dict[str, Any]:
     """
     items = [{name: item[name] for name in _KEPT_FIELDS} for item in reply["items"]]
     oldest = min((item["creation_date"] for item in items), default=0)
-    same_date = oldest + 1 == asked.get("todate")
+    # The second after the oldest is asked for, which is safe whether todate counts or not.
+    if oldest + 1 < asked.get("todate", math.inf):
+        following = {"todate": oldest + 1, "page": 1}
+    else:
+        following = {"todate": asked["todate"], "page": asked["page"] + 1}
+    wait = reply["backoff"] + EXTRA_SECONDS if "backoff" in reply else _SECONDS_BETWEEN_REQUESTS
     return {
         "items": items,
         "has_more": bool(items) and reply.get("has_more", False),
-        "not_before": time.time() + reply.get("backoff", _SECONDS_BETWEEN_REQUESTS),
-        "next": {"todate": oldest + 1, "page": asked["page"] + 1 if same_date else 1},
+        "not_before": time.time() + wait,
+        "next": following,
     }
-
-
-def _request(query: dict[str, Any], key: str | None) -> dict[str, Any]:
-    url = f"{API_URL}?{urlencode(query | ({'key': key} if key else {}))}"
-    status = None
-    try:
-        try:
-            response = urlopen(Request(url, headers={"Accept-Encoding": "gzip"}), timeout=60)
-        except HTTPError as error:  # the API explains its errors in the body
-            response = error
-        with response:
-            status, body = response.status, response.read()
-        # The API's docs warn that proxies strip the Content-Encoding header, or the compression.
-        reply = json.loads(gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body)
-        if "error_id" not in reply and isinstance(reply["items"], list):
-            return dict(reply)
-        problem = f"{reply.get('error_name')}: {reply.get('error_message')}"
-    except (OSError, HTTPException, EOFError, zlib.error) as error:
-        problem = str(error)
-    except (ValueError, KeyError, TypeError):
-        problem = f"HTTP {status}, with a body that is not the API's JSON"
-    for spelling in (key, urlencode({"": key})[1:]) if key else ():
-        problem = problem.replace(spelling, "<key>")
-    raise OSError(f"The Stack Exchange API request failed ({problem}).")
 
 
 def _save(page: dict[str, Any], path: Path) -> None:
