@@ -462,15 +462,27 @@ def test_real_files(shared_data, name, n_questions, first_tag):
     [
         ({}, [1, 2, 30]),
         ({"tag": "C#"}, [1]),
-        ({"tag": "c"}, []),
+        ({"tag": ["null", ".NET "]}, [1, 2]),
         ({"max_words": 2}, [2, 30]),
         ({"allow_links": False}, [2, 30]),
         ({"allow_links": False, "allow_images": False}, [2]),
-        ({"tag": "c", "category": "api_usage"}, []),
+        ({"tag": "c#", "category": "api_usage"}, []),
     ],
 )
 def test_filters(read, options, ids):
     assert filter_questions(read(as_csv()), **options)["id"].tolist() == ids
+
+
+def test_a_tag_that_never_occurs_is_named(read):
+    with pytest.warns(UserWarning, match=r"No question has the tag 'net'.*\['.net'\]"):
+        assert filter_questions(read(as_csv()), tag=("net", "null"))["id"].tolist() == [2]
+
+
+def test_filters_pass_over_kept_code_blocks():
+    posts = pd.DataFrame({"title": ["a"], "body": "<p>b</p><pre>how to do it</pre><p>c</p>"})
+    questions = read_questions(posts, keep_code=True)
+    assert [len(filter_questions(questions, max_words=n)) for n in (2, 3)] == [0, 1]
+    assert filter_questions(questions, category="api_usage").empty
 
 
 def test_the_category_is_about_how_to_do_something():
@@ -503,6 +515,7 @@ def test_the_category_rule_on_beyers_validation_posts(shared_data):
         ({"title": ["a"]}, {"tag": "a"}, "needs a column 'tags'"),
         ({"tags": ["<android>"]}, {"tag": "a"}, "must hold lists"),
         ({"tags": [[]]}, {"tag": "a"}, "No question has any tag"),
+        ({"tags": [["a"]]}, {"tag": []}, "at least one tag"),
         ({"body": ["a"]}, {"max_words": 0}, "max_words"),
         ({"body": ["a"]}, {"category": "errors"}, "category must be"),
     ],
