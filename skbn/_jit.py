@@ -1,11 +1,26 @@
 """The one way in which kernels are compiled."""
 
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, types
+from numba.core.caching import FunctionCache
+from numba.extending import intrinsic, overload
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _MendingCache(FunctionCache):
+    """numba's disk cache, in which a file cut short by a crash costs one more compilation."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except (EOFError, pickle.UnpicklingError):
+            self.flush()
+            return None
 
 
 def kernel(function: F) -> F:
@@ -14,8 +29,22 @@ def kernel(function: F) -> F:
     A kernel that Python calls takes numbers and arrays, and returns only numbers. To return an
     array or take a random generator numba runs Python code, and a Ctrl-C there crashes it.
     """
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(F, njit(cache=True, **options)(function))
-    except RuntimeError:  # numba found no writable folder, as in a read-only install
-        return cast(F, njit(**options)(function))
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # numba found no writable folder, as in a read-only install
+        compiled._cache = _MendingCache(function)  # what ``cache=True`` does with numba's class
+    return cast(F, compiled)
+
+
+def popcount(word: Any) -> int:
+    """Count the bits that are set. In a kernel this is one instruction."""
+    return int(word).bit_count()
+
+
+@intrinsic
+def _ctpop(_typing_context: Any, word: Any) -> Any:  # pragma: no cover (runs in the compiler)
+    return types.int64(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+
+
+@overload(popcount, strict=False)
+def _compiled_popcount(word: Any) -> Callable[[Any], int]:  # pragma: no cover
+    return lambda word: _ctpop(word)
