@@ -1,0 +1,41 @@
+"""The table of edges that users read as ``edges_``."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skbn._network.arrays import Network, edges_of
+from skbn._network.learning.association import associate
+
+MEASURES = ["score_gain", "chi2", "p_value", "correlation", "support", "cramers_v"]
+
+
+class FittedGraph(NamedTuple):
+    names: list[str]
+    parents: np.ndarray  # as in Network
+    measures: np.ndarray  # (n_edges, len(MEASURES)), in the order of ``edges_of``
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each edge, those that the score would miss most first."""
+        order = np.argsort(-self.measures[:, 0], kind="stable")
+        names = np.array(self.names, dtype=object)
+        parents, children = edges_of(self.parents)
+        ends = {"parent": names[parents[order]], "child": names[children[order]]}
+        return pd.DataFrame(ends | dict(zip(MEASURES, self.measures[order].T, strict=True)))
+
+
+def measure_edges(
+    counted: Network, score_gains: np.ndarray, is_binned: np.ndarray | bool = False
+) -> np.ndarray:
+    """Return the ``MEASURES`` of each edge of a network whose tables hold counts."""
+    found = associate(counted)
+    if counted.n_states.max() > 2:
+        parents, children = edges_of(counted.parents)
+        is_binary = counted.n_states == 2
+        is_ordered = is_binary | is_binned
+        found.correlation[~(is_ordered[parents] & is_ordered[children])] = np.nan
+        found.support[~(is_binary[parents] & is_binary[children])] = np.nan
+    return np.array(
+        [score_gains, found.chi2, found.p_value, found.correlation, found.support, found.cramers_v]
+    ).T
