@@ -14,7 +14,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from skbn import BayesianNetworkMultiLabelClassifier
 from skbn._network.arrays import HIDDEN, STATE, Graph, Network, to_graph
 from skbn._network.inference import queries
-from skbn._network.learning.counts import CountScorer, pack
+from skbn._network.learning.packing import pack
+from skbn._network.learning.scores import CountScorer
 from skbn.datasets import load_question_entities
 
 DATA = Path(os.environ.get("SKBN_DATA", "../shared/data"))
@@ -82,7 +83,7 @@ def questions(n_rows: int) -> np.ndarray:
     if n_rows <= len(data):
         return np.random.default_rng(0).permutation(data)[:n_rows]
     model = BayesianNetworkMultiLabelClassifier().fit(*halves(data))
-    return draw(model._network(), n_rows)
+    return draw(model.network_._arrays, n_rows)
 
 
 def binary_set(name: str) -> np.ndarray:
@@ -106,10 +107,12 @@ def draw(network: Network, n_rows: int) -> np.ndarray:
 
 
 def score_of(data: np.ndarray, graph: Graph, metric: str = "bic") -> float:
-    scorer = CountScorer(pack([data], data.shape), metric)
+    scorer = CountScorer(
+        pack([data], len(data), np.maximum(data.max(axis=0).astype(np.int64) + 1, 2)), metric
+    )
     return sum(scorer(child, parents, False)[0] for child, parents in enumerate(graph))
 
 
 def fitted_graph(data: np.ndarray, **options: Any) -> Graph:
     model = BayesianNetworkMultiLabelClassifier(pruning=None, random_state=0, **options)
-    return to_graph(model.fit(*halves(data))._parents)
+    return to_graph(model.fit(*halves(data)).network_._arrays.parents)

@@ -1,12 +1,14 @@
-"""Multi-label Bayesian networks, and software entities from text, for scikit-learn."""
+"""Bayesian networks on any table, and software entities from text, for scikit-learn."""
 
 from skbn._classifiers.conditional import ConditionalBayesianNetworkClassifier
 from skbn._classifiers.multilabel import BayesianNetworkMultiLabelClassifier
 from skbn._classifiers.threshold import TunedThresholdMultiLabelClassifier
+from skbn._network.estimator import BayesianNetwork
 from skbn.tagging._vectorizer import CodeBERTEntityVectorizer
 
 __version__ = "0.1.0"
 __all__ = [
+    "BayesianNetwork",
     "BayesianNetworkMultiLabelClassifier",
     "CodeBERTEntityVectorizer",
     "ConditionalBayesianNetworkClassifier",

@@ -13,7 +13,6 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _num_samples
 
 from skbn._classifiers.multilabel import BayesianNetworkMultiLabelClassifier
-from skbn._network.arrays import edges_of
 from skbn._unwrap import unwrap
 from skbn._validation import default_names, to_dense
 
@@ -134,7 +133,9 @@ def evidence_effects(estimator: Any, X: Any) -> pd.DataFrame:
         rows if names is None else pd.DataFrame(rows, columns=names), None
     )
     features = np.array(names or default_names(len(row)))[observed]
-    states = (row > classifier.cut_points_)[observed].astype(int)
+    states = classifier.network_._nodes.encode(classifier._read_evidence(X), slice(0, 1))[
+        0, observed
+    ].astype(int)
     index = pd.MultiIndex.from_arrays([features, states], names=["feature", "state"])
     return pd.DataFrame(marginals[-1] - marginals[:-1], index, classifier.label_names_)
 
@@ -146,4 +147,4 @@ def _bootstrap_edges(classifier: Any, X: Any, y: Any, seed: int) -> list[tuple[s
     if fitted.random_state is None:
         fitted.random_state = seed
     fitted.fit(_safe_indexing(X, rows), _safe_indexing(y, rows))
-    return list(zip(*(fitted.node_names_[ends] for ends in edges_of(fitted._parents)), strict=True))
+    return [(parent, child) for child, parents in fitted.parents_.items() for parent in parents]

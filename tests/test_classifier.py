@@ -11,8 +11,7 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
-from skbn._classifiers import multilabel
-from skbn._network import binarize
+from skbn._network import blocks, learner
 from tests.oracles import random_data
 
 CONTAINERS = {
@@ -46,7 +45,7 @@ def test_every_container_gives_the_same_answer(container):
 def test_blocks_of_rows_change_nothing(container, monkeypatch):
     X, Y = random_data(1)
     expected = Classifier().fit(X, Y).predict_proba(X)
-    monkeypatch.setattr(binarize, "_BLOCK_CELLS", 200)
+    monkeypatch.setattr(blocks, "_BLOCK_CELLS", 200)
     assert_array_equal(
         Classifier().fit(container(X), container(Y)).predict_proba(container(X)), expected
     )
@@ -55,12 +54,12 @@ def test_blocks_of_rows_change_nothing(container, monkeypatch):
 def test_sparse_input_is_never_made_dense_whole(monkeypatch):
     X, Y = map(sparse.csr_array, random_data(1))
     sizes, toarray = [], sparse.csr_array.toarray
-    monkeypatch.setattr(binarize, "_BLOCK_CELLS", 200)
+    monkeypatch.setattr(blocks, "_BLOCK_CELLS", 200)
     monkeypatch.setattr(
         sparse.csr_array, "toarray", lambda m: sizes.append(m.shape[0]) or toarray(m)
     )
     Classifier().fit(X * 2.5, Y).predict(X)
-    assert max(sizes) == 64
+    assert max(sizes[1:]) < 64  # the first is Y, which guides the cuts
 
 
 @pytest.mark.parametrize("metric", ["bic", "bdeu", "k2"])
@@ -72,12 +71,6 @@ def test_weights_count_as_repeated_rows(metric):
     repeated = Classifier(metric).fit(X.repeat(counts, axis=0), Y.repeat(counts, axis=0))
     pd.testing.assert_frame_equal(weighted.edges_, repeated.edges_)
     assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X))
-
-
-@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
-def test_cut_points_halve_the_rows(container):
-    X = np.array([[0, 0, 7, -3, 1], [1, 0, 7, -2, 2], [1, 0, 7, 0, 3], [1, 5, 7, 0, 9]])
-    assert Classifier().fit(container(X), X[:, :1]).cut_points_.tolist() == [0.5, 2.5, 7, -1, 2.5]
 
 
 def test_neighbouring_floats_are_still_cut_apart():
@@ -196,16 +189,13 @@ X3, Y3 = pd.DataFrame(np.eye(3), columns=list("abc")), pd.DataFrame(np.eye(3), c
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        (X3.assign(a=list("xyz")), Y3, "X must hold only numbers.*OneHotEncoder"),
         (X3.replace(1, np.inf), Y3, "X contains infinity"),
-        (X3.replace(1, np.nan), Y3, "X contains NaN"),
-        (X3.astype("Int64").replace(1, pd.NA), Y3, "X contains NaN"),
         (X3[["a", "a"]], Y3, r"X repeats the column names \['a'\]"),
         (X3[:0], Y3[:0], "0 sample"),
         (X3, Y3[["p", "p"]], "y repeats the column names"),
         (X3, Y3.assign(q=[0, 2, 1]), "column 'q' contains 2.0 in row 1.*y > 0"),
         (X3, sparse.csr_array(-np.eye(3)), "column '0' contains -1.0"),
-        (X3, Y3.replace(1, np.nan), "y contains NaN"),
+        (X3, Y3.assign(q=np.nan), "'q' of y holds only gaps"),
         (X3, Y3[:2], "X has 3 rows and y has 2"),
         (X3, ["a body", "another", "a third"], "CodeBERTEntityVectorizer"),
         (X3, Y3.assign(q=list("xyz")), "y must hold only numbers.*CodeBERTEntityVectorizer"),
@@ -216,7 +206,7 @@ X3, Y3 = pd.DataFrame(np.eye(3), columns=list("abc")), pd.DataFrame(np.eye(3), c
     ],
 )
 def test_bad_training_data_is_refused_before_any_kernel(X, y, message, monkeypatch):
-    monkeypatch.delattr(multilabel, "pack")
+    monkeypatch.delattr(learner, "pack")
     with pytest.raises(ValueError, match=message):
         Classifier().fit(X, y)
 

@@ -41,7 +41,7 @@ def test_known_labels_and_missing_features(method):
     evidence = np.array([[1, -1, 0, 1, -1, 1, -1], [-1, -1, -1, -1, 0, -1, -1]])
     given = np.where(evidence == HIDDEN, np.nan, evidence)
     answers = model.predict_proba(given[:, :4], known_labels=given[:, 4:])
-    expected = enumerate_marginals(model._network(), evidence, range(4, 7))[:, 1::2]
+    expected = enumerate_marginals(model.network_._arrays, evidence, range(4, 7))[:, 1::2]
     assert_allclose(answers, expected, atol=0.04)
     assert answers[0, 1] == 1
     assert answers[1, 0] == 0

@@ -55,7 +55,7 @@ def test_effects_are_the_change_from_hiding_one_feature():
     table = evidence_effects(model, [[1, np.nan, 0, 1]])
     rows = np.array([[1, HIDDEN, 0, 1] + [HIDDEN] * 3] * 4)
     rows[[1, 2, 3], [0, 2, 3]] = HIDDEN
-    marginals = enumerate_marginals(model._network(), rows, range(4, 7))[:, 1::2]
+    marginals = enumerate_marginals(model.network_._arrays, rows, range(4, 7))[:, 1::2]
     assert table.index.tolist() == [("0", 1), ("2", 0), ("3", 1)]
     assert_allclose(table, marginals[0] - marginals[1:], atol=1e-12)
     assert np.abs(table.to_numpy()).max() > 0.05

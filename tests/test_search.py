@@ -302,7 +302,7 @@ def test_edge_table_and_pruning_match_scipy():
         ]
         assert_allclose(edge.score_gain, scores[0] - scores[1])
 
-    pruned = Classifier("aic").fit(X, Y)
+    pruned = Classifier("aic", pruning="chi2").fit(X, Y)
     kept = {(edge.parent, edge.child) for edge in full.edges_.itertuples() if edge.p_value < 0.05}
     assert edge_set(pruned) == kept < edge_set(full)
     assert pruned.structure_score_ == full.structure_score_

@@ -9,6 +9,7 @@ from sklearn.model_selection import KFold, cross_val_predict, cross_validate
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skbn import (
+    BayesianNetwork,
     BayesianNetworkMultiLabelClassifier,
     ConditionalBayesianNetworkClassifier,
     TunedThresholdMultiLabelClassifier,
@@ -31,15 +32,16 @@ def expected_failures(estimator):
             f"check_sample_weight_equivalence_on_{kind}_data": reason
             for kind in ("dense", "sparse")
         }
-    if isinstance(estimator, ConditionalBayesianNetworkClassifier):
-        return {}
-    return {
-        "check_estimators_nan_inf": "NaN means 'not observed' in predict, though fit refuses it"
-    }
+    if isinstance(estimator, TunedThresholdMultiLabelClassifier):
+        return {"check_classifier_multioutput": "It expects a threshold of 0.5, not a tuned one"}
+    return {}
 
 
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # scikit-learn, NaN in y
-@parametrize_with_checks(CLASSIFIERS, expected_failed_checks=expected_failures)
+@parametrize_with_checks(
+    [*CLASSIFIERS, BayesianNetwork()],
+    expected_failed_checks=expected_failures,
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -13,7 +13,11 @@ from sklearn.utils.parallel import Parallel, delayed
 from skbn._classifiers.base import to_splitter
 from skbn._classifiers.network_base import NetworkClassifier
 from skbn._network.arrays import Network, binary_network, to_graph
-from skbn._network.learning.counts import pack
+from skbn._network.base import check_size, to_seed
+from skbn._network.edges import FittedGraph, measure_edges
+from skbn._network.learner import Search
+from skbn._network.learning.packing import pack
+from skbn._network.learning.pruning import count_network
 from skbn._network.learning.regression import MAX_LOGIT, RegressionScorer, row_tables
 from skbn._network.learning.tables import frequencies
 from skbn._validation import Matrix, all_or_nothing, to_dense, to_matrix
@@ -159,23 +163,46 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         X, labels = self._read_fit_input(X, y, self._predicts_with_nan())
         to_matrix(labels, "y")
         Y = to_dense(labels) != 0
-        self._begin_fit(n_nodes=Y.shape[1])
-        data = pack([Y], Y.shape)
+        check_size(Y.shape[1])
+        self._check_threshold(self.threshold)
+        self._seed = to_seed(self.random_state)
 
         logits = np.full(Y.shape, np.nan)
         for train, test in to_splitter(self.cv).split(X, Y):
             logits[test] = _logits(self._fit_base_models(X[train], Y[train]), X[test])
         covered = ~np.isnan(logits[:, 0])  # a splitter need not test every row
         scorer = RegressionScorer(logits[covered], Y[covered], self.score_metric)
-        problem = self._pose(scorer, data, self.max_parents)
-        graph = self._search_locally(problem)
-
-        self.structure_score_ = problem.score(graph)
+        self._fit_graph(scorer, Y, None)
         self.estimators_ = self._fit_base_models(X, Y)
-        self._keep_graph(graph, problem, data)
-        self._weights = [scorer.fit_weights(child, parents) for child, parents in enumerate(graph)]
-        self._frequencies = frequencies(data.ones, data.total, smoothing=1)
+        self._frequencies = frequencies(Y.sum(axis=0), len(Y), smoothing=1)
         return self
+
+    def _fit_graph(self, scorer: RegressionScorer, Y: np.ndarray, weights: Any) -> None:
+        n_states = np.full(Y.shape[1], 2)
+        data = pack([Y == 1], len(Y), n_states, weights)
+        search = Search(self, self._node_names(), n_states, self._seed)
+        problem = search.make_problem(scorer, data, self.max_parents)
+        graph = search.search_locally(problem)
+        counted = count_network(data, graph)
+        self.structure_score_ = problem.score(graph)
+        self._parents = counted.parents
+        self._edge_measures = measure_edges(counted, problem.edge_gains(graph))
+        self._check_inference()
+        self._weights = [scorer.fit_weights(child, parents) for child, parents in enumerate(graph)]
+
+    def _node_names(self) -> list[str]:
+        return [f"y_{name}" for name in self.label_names_]
+
+    def _fitted_graph(self) -> FittedGraph:
+        self._check_fitted()
+        return FittedGraph(self._node_names(), self._parents, self._edge_measures)
+
+    def _shape_of_network(self) -> Network:
+        return binary_network(self._fitted_graph().parents, np.empty((0, self._size()[1])))
+
+    def _size(self) -> tuple[int, int]:
+        n_parents = np.count_nonzero(self._parents >= 0, axis=1)
+        return len(n_parents), int(np.sum(2**n_parents))
 
     def _base(self) -> Any:
         return LogisticRegression(max_iter=1000) if self.estimator is None else self.estimator
@@ -192,8 +219,8 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     def _predicts_with_nan(self) -> bool:
         return bool(get_tags(self).input_tags.allow_nan)
 
-    def _row_size(self) -> int:
-        return int(self._offsets[-1])
+    def _read_evidence(self, X: Any) -> Matrix:
+        return self._read_features(X, self._predicts_with_nan())
 
 
 def _fit_base_model(base: Any, X: Matrix, y: np.ndarray) -> Any:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from skbn._network.arrays import Graph
-from skbn._network.learning.hill_climb import TOLERANCE
 from skbn._network.learning.problem import Problem
 
 
@@ -15,7 +14,7 @@ def chow_liu(problem: Problem) -> Graph:
     """
     graph: list[tuple[int, ...]] = [()] * problem.n_nodes
     outside = np.ones(problem.n_nodes, bool)
-    best_gain = np.full(problem.n_nodes, TOLERANCE)
+    best_gain = np.full(problem.n_nodes, problem.tolerance)
     best_parent = np.full(problem.n_nodes, -1)
     for _ in range(problem.n_nodes):
         node = int(best_gain.argmax())

@@ -8,9 +8,6 @@ from skbn._jit import kernel
 from skbn._network.arrays import Graph
 from skbn._network.learning.problem import Problem
 
-# Equivalent graphs tie but for rounding, which must not decide between them.
-TOLERANCE = 1e-7
-
 
 class Walk:
     """A graph under search, with the gain of every move from it."""
@@ -23,8 +20,12 @@ class Walk:
         self.clock = 0
         self.taboo_until = np.zeros((n_nodes, n_nodes), np.int32)
         self._parents = np.full((n_nodes, problem.max_parents + 1), -1, np.int32)
-        self._gains = np.empty((n_nodes, n_nodes))
+        self._gains = np.empty((n_nodes, n_nodes))  # (child, parent)
+        # The most that a child can gain by adding or deleting, so most rows of gains go unread.
         self._bounds = np.full(n_nodes, np.inf)
+        # Each node's ancestors and itself as a set of bits, and whose parents have changed since.
+        self._ancestors = np.zeros((n_nodes, n_nodes // 64 + 1), np.int64)
+        self._changed = np.zeros(n_nodes, bool)
         for child, parents in enumerate(problem.required):
             self.set_parents(child, parents)
 
@@ -32,11 +33,14 @@ class Walk:
         """Return the gain, parent and child of the best move, and whether it is a reversal."""
         return _best_move(
             self._parents,
+            self._ancestors,
+            self._changed,
             self._gains,
             self._bounds,
             self.problem.optional,
             self.taboo_until,
             self.clock,
+            self.problem.tolerance,
         )
 
     def move(self, parent: int, child: int, reverse: bool) -> None:
@@ -46,17 +50,23 @@ class Walk:
             self.move(child, parent, False)
 
     def set_parents(self, child: int, parents: tuple[int, ...]) -> None:
-        if not set(parents).issuperset(self.graph[child]):
-            self._bounds.fill(np.inf)  # edges that closed a cycle may be legal again
-        self._bounds[child] = np.inf
+        self._changed[child] = True
         self.graph[child] = parents
         self._parents[child, : len(parents) + 1] = (*parents, -1)
         self.scores[child], self._gains[child] = self.problem.family(child, parents)
 
     def climb(self) -> None:
         """Take the best move until none gains."""
-        while (best := self.best_move())[0] > TOLERANCE:
-            self.move(*best[1:])
+        scores = self.scores
+        while True:
+            gain, parent, child, reverse = self.best_move()
+            if gain <= self.problem.tolerance:
+                return
+            before = scores[parent] + scores[child]
+            self.move(parent, child, reverse)
+            # A gain may be rounding error. The scores themselves cannot rise in a circle.
+            if not scores[parent] + scores[child] > before:
+                return
 
 
 def hill_climb(problem: Problem) -> Graph:
@@ -67,53 +77,29 @@ def hill_climb(problem: Problem) -> Graph:
 
 
 @kernel
-def _ancestors(parents: np.ndarray) -> np.ndarray:
-    """Return each node's ancestors and itself as a bit set, by depth-first search."""
-    n_nodes = len(parents)
-    ancestors = np.zeros((n_nodes, n_nodes // 32 + 1), np.int64)
-    next_slot = np.zeros(n_nodes, np.int64)
-    stack = np.zeros(n_nodes, np.int64)
-    for start in range(n_nodes):
-        stack[0], depth = start, 0
-        while depth >= 0:
-            node = stack[depth]
-            parent = parents[node, next_slot[node]]
-            if parent < 0:
-                ancestors[node, node >> 5] |= 1 << (node & 31)
-                depth -= 1
-            elif parents[parent, next_slot[parent]] >= 0:
-                depth += 1
-                stack[depth] = parent
-            else:
-                for word in range(ancestors.shape[1]):
-                    ancestors[node, word] |= ancestors[parent, word]
-                ancestors[node, parent >> 5] |= 1 << (int(parent) & 31)
-                next_slot[node] += 1
-    return ancestors
-
-
-@kernel
 def _best_move(
     parents: np.ndarray,
+    ancestors: np.ndarray,
+    changed: np.ndarray,
     gains: np.ndarray,
     bounds: np.ndarray,
     optional: np.ndarray,
     taboo_until: np.ndarray,
     clock: int,
+    tolerance: float,
 ) -> tuple[float, int, int, bool]:
     """Find the best legal move. Each row of ``parents`` ends at its first -1.
 
-    ``bounds`` caps what a child can gain by adding or deleting, so most rows of ``gains``
-    go unread. Children are taken last to first: a tie goes to the edge that points at a label.
+    Children are taken last to first: a tie goes to the edge that points at a label.
     """
-    ancestors = _ancestors(parents)
+    _update_ancestors(parents, ancestors, changed, bounds)
 
     def reaches(start: Any, end: Any) -> bool:
-        return bool(ancestors[end, start >> 5] >> (int(start) & 31) & 1)
+        return bool(ancestors[end, start >> 6] >> (int(start) & 63) & 1)
 
     best, best_parent, best_child, best_reverses = -np.inf, -1, -1, False
     for child in range(len(parents) - 1, -1, -1):
-        if bounds[child] > best + TOLERANCE:
+        if bounds[child] > best + tolerance:
             bound, waiting = -np.inf, False
             for parent in range(len(parents)):
                 gain = gains[child, parent]
@@ -122,7 +108,7 @@ def _best_move(
                         waiting = True
                         continue
                     bound = gain
-                    if gain > best + TOLERANCE:
+                    if gain > best + tolerance:
                         best, best_parent, best_child, best_reverses = gain, parent, child, False
             bounds[child] = np.inf if waiting else bound
         for slot in range(parents.shape[1]):
@@ -130,7 +116,7 @@ def _best_move(
             if parent < 0:
                 break
             gain = gains[child, parent] + gains[parent, child]
-            if gain <= best + TOLERANCE or taboo_until[child, parent] > clock:
+            if not gain > best + tolerance or taboo_until[child, parent] > clock:
                 continue
             legal = optional[child, parent] and optional[parent, child]
             for other_slot in range(parents.shape[1]):
@@ -141,3 +127,51 @@ def _best_move(
             if legal:
                 best, best_parent, best_child, best_reverses = gain, parent, child, True
     return best, best_parent, best_child, best_reverses
+
+
+@kernel
+def _update_ancestors(
+    parents: np.ndarray, ancestors: np.ndarray, changed: np.ndarray, bounds: np.ndarray
+) -> None:
+    """Work out anew the ancestors of the changed nodes and their descendants, and no others.
+
+    A node that changed has new gains, and one that lost a descendant may take it as a parent, so
+    the bounds of both are lifted.
+    """
+    n_nodes, n_words = ancestors.shape
+    stale = np.zeros(n_nodes, np.int64)
+    for node in range(n_nodes):
+        if changed[node]:
+            changed[node], stale[node], bounds[node] = False, 1, np.inf
+            for other in range(n_nodes):
+                stale[other] |= ancestors[other, node >> 6] >> (node & 63) & 1
+
+    # A depth-first search reaches each stale node after its parents.
+    stack, next_slot = np.zeros(n_nodes, np.int64), np.zeros(n_nodes, np.int64)
+    fresh, lost = np.zeros(n_words, np.int64), np.zeros(n_words, np.int64)
+    for start in range(n_nodes):
+        stack[0] = start
+        depth = stale[start]
+        while depth > 0:
+            node = stack[depth - 1]
+            parent = parents[node, next_slot[node]]
+            if parent >= 0:
+                next_slot[node] += 1
+                if stale[parent]:
+                    stack[depth] = parent
+                    depth += 1
+                continue
+            fresh[node >> 6] = 1 << (node & 63)
+            for slot in range(next_slot[node]):
+                parent = parents[node, slot]
+                for word in range(n_words):
+                    fresh[word] |= ancestors[parent, word]
+            for word in range(n_words):
+                lost[word] |= ancestors[node, word] & ~fresh[word]
+                ancestors[node, word], fresh[word] = fresh[word], 0
+            stale[node] = 0
+            depth -= 1
+
+    for node in range(n_nodes):
+        if lost[node >> 6] >> (node & 63) & 1:
+            bounds[node] = np.inf

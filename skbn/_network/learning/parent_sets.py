@@ -8,17 +8,18 @@ import numpy as np
 from scipy.special import comb
 
 from skbn._network.learning.problem import Problem
+from skbn._network.learning.scores import MAX_CELLS
 
-MAX_SETS_A_NODE = 5_000_000
+MAX_SETS_PER_NODE = 5_000_000
 
 
 def check_size(problem: Problem) -> None:
     """Refuse a problem whose parent sets are too many to list."""
     n_candidates = int(problem.optional.sum(axis=1).max())
     n_sets = sum(math.comb(n_candidates, size) for size in range(problem.max_parents + 1))
-    if n_sets > MAX_SETS_A_NODE:
+    if n_sets > MAX_SETS_PER_NODE:
         raise ValueError(
-            f"search='exact' is limited to {MAX_SETS_A_NODE:,} parent sets a node, but "
+            f"search='exact' is limited to {MAX_SETS_PER_NODE:,} parent sets a node, but "
             f"{n_candidates} possible parents and max_parents={problem.max_parents} make "
             f"{n_sets:,}. Lower max_parents, or use search='tabu'."
         )
@@ -29,7 +30,7 @@ def undominated_sets(
 ) -> Iterator[tuple[tuple[int, ...], float]]:
     """Yield each parent set that beats all of its subsets, with its score.
 
-    No family scores above ``-penalty`` for each of its parent configurations, so a set is not
+    No family scores above ``-penalty`` for each of its free parameters, so a set is not
     extended once it or a subset has reached that. Raises ``TimeoutError`` at the deadline.
     """
     required = problem.required[child]
@@ -37,8 +38,12 @@ def undominated_sets(
     sets = np.empty((1, 0), np.int64)  # rows of rising indices into ``candidates``
     best = np.array([problem.family(child, required)[0]])  # the best score among a set's subsets
     yield required, float(best[0])
-    for size in range(len(required) + 1, problem.max_parents + 1):
-        promising = best < -penalty * 2**size
+    n_states = problem.n_states.astype(float)
+    for _ in range(len(required), problem.max_parents):
+        # One more parent at least doubles the configurations.
+        n_rows = 2 * n_states[list(required)].prod() * n_states[candidates[sets]].prod(axis=1)
+        promising = best < -penalty * n_rows * (n_states[child] - 1)
+        promising &= n_rows * n_states[child] <= MAX_CELLS
         sets, best = sets[promising], best[promising]
         last = sets[:, -1] if sets.shape[1] else np.full(len(sets), -1)
         origins, added = np.nonzero(np.arange(len(candidates)) > last[:, None])

@@ -1,5 +1,6 @@
 """What a structure search is given: a score, and the graphs it may choose from."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from graphlib import CycleError
@@ -8,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skbn._network.arrays import Graph, topological_order
+from skbn._network.learning.counts import PackedData
+from skbn._network.learning.scores import MAX_CELLS
 
 # (child, parents, grow) -> the family's score, and for each node what adding it as a parent, or
 # dropping it, would gain. Without ``grow``, additions are not scored and gain -inf.
@@ -29,11 +32,16 @@ class Problem:
     def __init__(
         self,
         scorer: Scorer,
-        varies: np.ndarray,
+        data: PackedData,
         max_parents: int,
         knowledge: Knowledge | None = None,
     ) -> None:
+        varies = data.varies
         self.n_nodes = len(varies)
+        self.n_states = data.n_states
+        # Equivalent graphs tie but for rounding, which grows with the weight of the data and must
+        # not decide between them.
+        self.tolerance = max(1e-7, 1e-11 * data.total)
         self.max_parents = max_parents
         self.scorer = scorer
         self._remembered = lru_cache(_REMEMBERED_GAINS // self.n_nodes)(scorer)
@@ -65,16 +73,25 @@ class Problem:
         )
 
 
-def check_demanded(graph: Graph, names: list[str], max_parents: int, source: str) -> None:
-    """Refuse edges that no network within the parent limit can have."""
+def check_demanded(
+    graph: Graph, names: list[str], n_states: np.ndarray, max_parents: int, source: str
+) -> None:
+    """Refuse edges that no network within the limits on parents and cells can have."""
     try:
         topological_order(graph)
     except CycleError as error:
         cycle = " -> ".join(names[node] for node in error.args[1])
         raise ValueError(f"{source} demands a cycle: {cycle}. Remove one of its edges.") from None
-    for name, parents in zip(names, graph, strict=True):
+    sizes = n_states.tolist()
+    for name, size, parents in zip(names, sizes, graph, strict=True):
         if len(parents) > max_parents:
             raise ValueError(
                 f"{source} gives {name} {len(parents)} parents, but the limit is {max_parents}. "
                 "Remove some edges, or raise max_parents if that sets the limit."
+            )
+        n_cells = size * math.prod(sizes[parent] for parent in parents)
+        if n_cells > MAX_CELLS:
+            raise ValueError(
+                f"{source} gives {name} a table of {n_cells:,} cells, but the limit is "
+                f"{MAX_CELLS:,}. Remove some of its parents, or merge some of their states."
             )

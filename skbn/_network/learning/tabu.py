@@ -5,12 +5,13 @@ import time
 import numpy as np
 
 from skbn._network.arrays import Graph
-from skbn._network.learning.hill_climb import TOLERANCE, Walk
+from skbn._network.learning.hill_climb import Walk
 from skbn._network.learning.problem import Problem
 
 _TENURE = 10  # moves for which a pair of nodes is left alone once its edge has changed
 _PATIENCE = 10  # moves without a new best after which a run ends
-_RESTARTS_A_NODE, _MOST_RESTARTS = 3, 500
+_RESTARTS_PER_NODE = 3
+_MAX_RESTARTS = 500
 
 
 def tabu_search(
@@ -18,7 +19,7 @@ def tabu_search(
 ) -> Graph:
     """Walk on past hill climbing's optimum, then restart from shaken copies of the best graph."""
     if n_restarts is None:
-        n_restarts = min(_RESTARTS_A_NODE * problem.n_nodes, _MOST_RESTARTS)
+        n_restarts = min(_RESTARTS_PER_NODE * problem.n_nodes, _MAX_RESTARTS)
     walk = Walk(problem)
     walk.climb()
     best_score, best = _run(walk)
@@ -27,7 +28,7 @@ def tabu_search(
             break
         _shake(walk, best, rng)
         score, graph = _run(walk)
-        if score > best_score - TOLERANCE:  # a tie moves on, to shake another equivalent graph
+        if score > best_score - problem.tolerance:  # a tie moves on to an equivalent graph
             best_score, best = score, graph
     return best
 
@@ -43,7 +44,7 @@ def _run(walk: Walk) -> tuple[float, Graph]:
         walk.move(parent, child, reverse)
         walk.clock += 1
         walk.taboo_until[child, parent] = walk.taboo_until[parent, child] = walk.clock + _TENURE
-        if (score := sum(walk.scores)) > best_score + TOLERANCE:
+        if (score := sum(walk.scores)) > best_score + walk.problem.tolerance:
             best_score, best, give_up = score, list(walk.graph), walk.clock + _PATIENCE
     walk.clock += _TENURE  # lifts every taboo
     _go_to(walk, best)

@@ -1,0 +1,178 @@
+"""What every estimator with a network shares: its graph, and asking it about many rows."""
+
+import warnings
+from collections.abc import Callable
+from functools import cache
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed, effective_n_jobs
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions, validate_parameter_constraints
+
+from skbn._network.arrays import MAX_NODES, MAX_PARENTS, Network, to_arrays, to_graph
+from skbn._network.blocks import row_blocks
+from skbn._network.edges import FittedGraph
+from skbn._network.inference import queries
+from skbn._saved import Versioned
+
+# (network, evidence, targets, and perhaps a sampler's options) -> the answer for each row
+Query = Callable[..., queries.Answer]
+# some rows -> the network for them, and their evidence
+Condition = Callable[[slice], tuple[Network, np.ndarray]]
+
+_QUERY_CONSTRAINTS = {
+    "inference": [StrOptions(set(queries.METHODS))],
+    "n_draws": [Interval(Integral, 1, queries.MAX_DRAWS, closed="both")],
+}
+
+
+class NetworkEstimator(Versioned, BaseEstimator):
+    """An estimator that has a graph, and answers by inference in it."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **_QUERY_CONSTRAINTS,
+        "max_parents": [Interval(Integral, 0, MAX_PARENTS, closed="both")],
+        "n_restarts": [Interval(Integral, 0, None, closed="left"), None],
+        "random_state": ["random_state"],
+        "n_jobs": [Integral, None],
+    }
+    search: Any
+    max_parents: int
+    n_restarts: int | None
+    expert_knowledge: Any
+    inference: str
+    n_draws: int
+    random_state: Any
+    n_jobs: int | None
+    _seed: int
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:  # reading the signature takes a tenth of a small fit
+        return super()._get_param_names()
+
+    @property
+    def edges_(self) -> pd.DataFrame:
+        """The edges of the graph, those that the score would miss most first."""
+        return self._fitted_graph().to_frame()
+
+    @property
+    def node_names_(self) -> np.ndarray:
+        """The names of the nodes. A classifier's features come first."""
+        return np.array(self._fitted_graph().names, dtype=object)
+
+    @property
+    def parents_(self) -> dict[str, tuple[str, ...]]:
+        """The parents of each node."""
+        names, parents, _ = self._fitted_graph()
+        families = [tuple(names[parent] for parent in family) for family in to_graph(parents)]
+        return dict(zip(names, families, strict=True))
+
+    def _fitted_graph(self) -> FittedGraph:
+        """Return the graph, or raise ``NotFittedError``."""
+        raise NotImplementedError
+
+    def _target_frequencies(self, targets: np.ndarray) -> list[np.ndarray]:
+        """Return how often each target takes each state, when nothing else is known."""
+        raise NotImplementedError
+
+    def _sampler_options(self) -> dict[str, Any]:
+        """Return the options of ``queries.marginals``, which may have been set since ``fit``."""
+        inference, n_draws = self.inference, self.n_draws
+        is_plain = type(inference) is str and type(n_draws) is int  # the full check is slow
+        if not (is_plain and inference in queries.METHODS and 0 < n_draws <= queries.MAX_DRAWS):
+            options = {"inference": inference, "n_draws": n_draws}
+            validate_parameter_constraints(_QUERY_CONSTRAINTS, options, type(self).__name__)
+        return {"method": inference, "n_draws": int(n_draws), "seed": self._seed}
+
+    def _choose_method(self, network: Network, targets: np.ndarray) -> str:
+        """Return the method that answers rows in which just the targets are hidden."""
+        hidden = np.isin(np.arange(len(network.n_states)), targets)
+        return queries.choose_method(network, hidden, self._sampler_options()["method"])
+
+    def _run_query(
+        self,
+        query: Query,
+        condition: Condition,
+        shape: tuple[int, int],
+        targets: np.ndarray,
+        may_sample: bool,
+    ) -> np.ndarray:
+        """Answer a query block by block. ``shape`` counts the rows, and the numbers each needs."""
+        options = self._sampler_options() if may_sample else {}
+
+        def answer(rows: slice) -> queries.Answer:
+            network, evidence = condition(rows)
+            found = query(network, evidence, targets, **options)
+            if found.impossible.any():
+                given = evidence[found.impossible][:, targets]
+                found.values[found.impossible] = self._answer_from_frequencies(
+                    query, given, targets
+                )
+            return found
+
+        n_threads = 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
+        blocks = row_blocks(*shape, at_least=n_threads)
+        if len(blocks) == 1:
+            whole = answer(blocks[0])
+        else:
+            parallel = Parallel(n_threads, require="sharedmem", return_as="generator")
+            for rows, part in zip(blocks, parallel(map(delayed(answer), blocks)), strict=True):
+                if rows.start == 0:  # only the query knows the shape of its answers
+                    whole = queries.Answer(
+                        *(np.empty((shape[0], *field.shape[1:]), field.dtype) for field in part)
+                    )
+                for field, piece in zip(whole, part, strict=True):
+                    field[rows] = piece
+        warn_of_weak_answers(whole)
+        return whole.values
+
+    def _answer_from_frequencies(
+        self, query: Query, given: np.ndarray, targets: np.ndarray
+    ) -> np.ndarray:
+        """Answer rows that the network rules out, in a network of the targets without edges."""
+        frequencies = self._target_frequencies(targets)
+        n_states = np.array([len(own) for own in frequencies])
+        arrays = to_arrays([()] * len(targets), n_states)
+        independent = Network(n_states, *arrays, np.concatenate(frequencies)[None])
+        return query(independent, np.ascontiguousarray(given), np.arange(len(targets))).values
+
+
+def check_size(n_nodes: int) -> None:
+    if n_nodes > MAX_NODES:
+        raise ValueError(
+            f"The network would have {n_nodes:,} nodes, and the limit is {MAX_NODES:,}. With "
+            "this many features use ConditionalBayesianNetworkClassifier, whose nodes are "
+            "the labels alone."
+        )
+
+
+def to_seed(random_state: Any) -> int:
+    if random_state is None:  # fresh entropy leaves NumPy's global generator alone
+        return int(np.random.SeedSequence().generate_state(1)[0])
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def warn_of_weak_answers(answer: queries.Answer) -> None:
+    n_rows, problems = len(answer.values), []
+    if n_impossible := np.count_nonzero(answer.impossible):
+        problems.append(
+            f"{n_impossible} of {n_rows} rows hold evidence that the network rules out or that no "
+            "draw fitted, and were answered with the training frequencies"
+        )
+    if n_unsettled := np.count_nonzero(answer.unsettled):
+        problems.append(
+            f"{n_unsettled} of {n_rows} rows may be far off, as the sampler did not settle"
+        )
+    if problems:
+        warnings.warn(
+            f"{'; '.join(problems)}. To answer every row, use smoothing > 0 and inference='auto', "
+            "or raise n_draws.",
+            stacklevel=5,
+        )

@@ -1,0 +1,97 @@
+"""Turn rows of states into the indicator columns that ``counts`` works on."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from skbn._jit import kernel
+from skbn._network.learning.counts import WORD_SIZE, PackedData, count_pairs
+
+MAX_INDICATORS = 16_000  # the counts of their pairs take 2 GB
+_MAX_INDICATOR_BYTES = 1 << 28  # larger data is kept as bits alone
+_VECTOR_SIZE = 32  # rows of indicators are padded to whole vectors of the processor
+
+
+def pack(
+    blocks: Iterable[np.ndarray],
+    n_samples: int,
+    n_states: np.ndarray,
+    weights: np.ndarray | None = None,
+    n_copies: int = 1,
+) -> PackedData:
+    """Pack blocks of rows, each of shape ``(n_rows, n_nodes)`` and without gaps.
+
+    If there are ``n_copies`` versions of each row in turn, each counts ``1 / n_copies``.
+    """
+    n_nodes = len(n_states)
+    starts = np.zeros(n_nodes + 1, np.int64)
+    np.cumsum(n_states - 1, out=starts[1:])
+    n_columns = int(starts[-1]) + 1
+    if n_columns - 1 > MAX_INDICATORS:
+        raise ValueError(
+            f"The nodes have {n_columns - 1:,} states beyond their first ones, and the limit is "
+            f"{MAX_INDICATORS:,}. Lower max_bins, merge rare categories, or drop some columns."
+        )
+    width = math.ceil(n_columns / _VECTOR_SIZE) * _VECTOR_SIZE
+    is_binary = bool((n_states == 2).all())
+
+    bits = np.zeros((math.ceil(n_samples / WORD_SIZE), n_columns), np.uint64)
+    states = indicators = None
+    if not is_binary and n_samples * width <= _MAX_INDICATOR_BYTES:
+        states = np.empty((n_nodes, n_samples), np.uint8)
+        indicators = np.zeros((n_samples, width), np.uint8)
+
+    start = 0
+    for block in blocks:
+        rows = slice(start, start + len(block))
+        if is_binary:
+            own_indicators = np.ascontiguousarray(block, np.uint8)
+        else:
+            own_states = np.ascontiguousarray(block.T, np.uint8)
+            if states is None or indicators is None:
+                own_indicators = np.zeros((len(block), width), np.uint8)
+            else:
+                states[:, rows] = own_states
+                own_indicators = indicators[rows]
+            _set_indicators(own_states, starts, own_indicators)
+        _set_bits(own_indicators, start, bits)
+        start = rows.stop
+
+    weights = None if weights is None else np.array(weights, np.float64)
+    pairs = count_pairs(bits, weights)
+    return PackedData(n_states, starts, bits, weights, pairs, states, indicators, 1 / n_copies)
+
+
+def unpack(data: PackedData) -> np.ndarray:
+    """Return the rows of unweighted data; one copy of each, if there are several."""
+    words = np.ascontiguousarray(data.bits.T, "<u8").view(np.uint8)
+    indicators = np.unpackbits(words, axis=1, count=int(data.pairs[-1, -1]), bitorder="little")
+    indicators = indicators[:, :: round(1 / data.scale)]
+    states = np.zeros((indicators.shape[1], len(data.n_states)), np.uint8)
+    for column, node in enumerate(data.owners):
+        states[indicators[column] == 1, node] = column - data.starts[node] + 1
+    return states
+
+
+@kernel
+def _set_indicators(states: np.ndarray, starts: np.ndarray, indicators: np.ndarray) -> None:
+    ones = starts[-1]
+    for row in range(len(indicators)):
+        for node in range(len(states)):
+            # A first state has no column. Setting the column of ones instead spares a branch.
+            state = states[node, row]
+            column = starts[node] + state - 1 if state else ones
+            indicators[row, np.uint64(column)] = 1
+        indicators[row, ones] = 1
+
+
+@kernel
+def _set_bits(indicators: np.ndarray, first_row: int, bits: np.ndarray) -> None:
+    ones = bits.shape[1] - 1
+    for row in range(len(indicators)):
+        word = np.uint64((first_row + row) // WORD_SIZE)
+        shift = np.uint64((first_row + row) % WORD_SIZE)
+        for column in range(ones):
+            bits[word, column] |= np.uint64(indicators[row, column]) << shift
+        bits[word, ones] |= np.uint64(1) << shift
