@@ -1,6 +1,7 @@
 """Bayesian networks on any table, and software entities from text, for scikit-learn."""
 
 from skbn._classifiers.conditional import ConditionalBayesianNetworkClassifier
+from skbn._classifiers.multiclass import BayesianNetworkClassifier
 from skbn._classifiers.multilabel import BayesianNetworkMultiLabelClassifier
 from skbn._classifiers.threshold import TunedThresholdMultiLabelClassifier
 from skbn._network.estimator import BayesianNetwork
@@ -9,6 +10,7 @@ from skbn.tagging._vectorizer import CodeBERTEntityVectorizer
 __version__ = "0.1.0"
 __all__ = [
     "BayesianNetwork",
+    "BayesianNetworkClassifier",
     "BayesianNetworkMultiLabelClassifier",
     "CodeBERTEntityVectorizer",
     "ConditionalBayesianNetworkClassifier",

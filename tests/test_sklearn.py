@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skbn import (
     BayesianNetwork,
+    BayesianNetworkClassifier,
     BayesianNetworkMultiLabelClassifier,
     ConditionalBayesianNetworkClassifier,
     TunedThresholdMultiLabelClassifier,
@@ -39,7 +40,7 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # scikit-learn, NaN in y
 @parametrize_with_checks(
-    [*CLASSIFIERS, BayesianNetwork()],
+    [*CLASSIFIERS, BayesianNetwork(), BayesianNetworkClassifier()],
     expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):

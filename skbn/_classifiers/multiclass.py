@@ -1,0 +1,273 @@
+"""One Bayesian network over the features and over targets with any number of classes."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
+
+from skbn._classifiers.joint import JointClassifier
+from skbn._network.arrays import HIDDEN
+from skbn._network.columns import Table, as_table, drop_weightless, read_table
+from skbn._network.encoder import Column, learn_categories
+from skbn._network.inference import queries
+from skbn._validation import (
+    all_or_nothing,
+    check_same_rows,
+    default_names,
+    match_names,
+    to_array,
+    to_named_table,
+    to_weights,
+)
+
+
+class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
+    """Predict one or several targets by inference in a Bayesian network.
+
+    Each column of X and each target is a node. The features may be numbers, strings or
+    categories, a target may have any number of classes, and both may have gaps. The fitted
+    ``network_`` can be read and questioned. See :doc:`/guide/tables`.
+
+    Parameters
+    ----------
+    score_metric, search, max_parents, max_bins, categorical_features, expert_knowledge
+        How the graph is found, as in :class:`BayesianNetwork`. The nodes are named
+        ``x_<feature>`` and ``y_<target>``, and numbers are cut where the targets change.
+    equivalent_sample_size, n_restarts, time_limit, pruning, pruning_alpha, smoothing
+        As in :class:`BayesianNetwork`.
+    inference, n_draws, random_state, n_jobs
+        How rows are answered, as in :class:`BayesianNetwork`.
+
+    Attributes
+    ----------
+    network_ : BayesianNetwork
+        The fitted network, over the features and then the targets.
+    edges_, node_names_, parents_, structure_score_, optimality_gap_
+        Those of ``network_``.
+    inference_ : str
+        The method that answers complete rows.
+    cut_points_ : list of ndarray
+        Where each feature is cut: ``[0.5]`` for a 0/1 column, and nowhere for categories.
+    classes_ : ndarray of shape (n_classes,), or a list of those
+        The sorted classes; an array for each target if there are several.
+    label_names_ : ndarray of shape (n_targets,)
+        The names of the targets.
+    n_features_in_ : int
+        The number of columns of X.
+    feature_names_in_ : ndarray of shape (n_features,)
+        The columns of X, if they are all strings.
+
+    Notes
+    -----
+    A gap in X or y means "not observed", and so does a category that training never saw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skbn import BayesianNetworkClassifier
+    >>> iris = load_iris(as_frame=True)
+    >>> model = BayesianNetworkClassifier().fit(iris.data, iris.target_names[iris.target])
+    >>> model.predict(iris.data.iloc[[0, 50, 100]]).tolist()
+    ['setosa', 'versicolor', 'virginica']
+    >>> model.cut_points_[3].round(2).tolist()  # of the petal's width
+    [0.8, 1.75]
+    """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    @all_or_nothing
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the graph, prune it, and estimate its tables.
+
+        Parameters
+        ----------
+        X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
+            Numbers, strings, categories and booleans, with or without gaps.
+        y : array-like or data frame of shape (n_samples,) or (n_samples, n_targets)
+            The classes, with gaps where they are not known.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row counts as. The scale matters, as the sample size does.
+
+        Returns
+        -------
+        self
+        """
+        features = self._read_training_table(X)
+        if y is None:
+            raise ValueError("This classifier requires y to be passed, but the target y is None.")
+        targets = _read_classes(y, features.shape[0], "y")
+        (features, targets), weights = drop_weightless([features, targets], sample_weight)
+        names = targets.names or default_names(targets.shape[1])
+        columns = [_learn_classes(targets, place) for place in range(len(names))]
+
+        classes = [_to_array_like(column.values, y) for column in columns]
+        self.classes_ = classes[0] if len(classes) == 1 else classes
+        self.label_names_ = np.array(names, dtype=object)
+        self._frequencies = self._fit_network(features, targets, columns, weights)
+        return self
+
+    def predict_proba(self, X: Any, known_labels: Any = None) -> Any:
+        """Return each class's probability given the row.
+
+        Parameters
+        ----------
+        X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
+            The evidence.
+        known_labels : dict, data frame or array-like, default=None
+            Classes to condition on, with gaps for the others. Targets with names are matched by
+            name, and may be only some.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes), or a list of those
+            An array for each target if there are several, with columns as in ``classes_``.
+        """
+        each = self._marginals(X, known_labels)
+        return each[0] if len(each) == 1 else each
+
+    def predict(self, X: Any, known_labels: Any = None) -> np.ndarray:
+        """Return the most probable class of each target by itself.
+
+        Parameters
+        ----------
+        X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
+            The evidence.
+        known_labels : dict, data frame or array-like, default=None
+            As in :meth:`predict_proba`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_targets)
+        """
+        return self._as_classes([own.argmax(axis=1) for own in self._marginals(X, known_labels)])
+
+    def predict_most_probable(self, X: Any, known_labels: Any = None) -> np.ndarray:
+        """Return each row's most probable combination of classes, by exact inference.
+
+        :meth:`predict` decides each target alone, and can give a combination that never occurs.
+
+        Parameters
+        ----------
+        X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
+            The evidence.
+        known_labels : dict, data frame or array-like, default=None
+            As in :meth:`predict_proba`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_targets)
+        """
+        return self._as_classes(list(self._ask(queries.most_probable, X, known_labels).T))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of rows in which every target is predicted rightly.
+
+        Parameters
+        ----------
+        X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
+            The evidence.
+        y : array-like or data frame of shape (n_samples,) or (n_samples, n_targets)
+            The true classes, matched by name if they have names. Gaps are not judged.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row.
+
+        Returns
+        -------
+        float
+        """
+        predicted = np.column_stack([own.argmax(axis=1) for own in self._marginals(X, None)])
+        truth = self._read_given_labels(y, len(predicted), "y", is_truth=True)
+        return share_of_right_rows(predicted, truth, sample_weight)
+
+    def _marginals(self, X: Any, known_labels: Any) -> list[np.ndarray]:
+        return self._by_target(self._ask(queries.marginals, X, known_labels, may_sample=True))
+
+    def _target_frequencies(self, targets: np.ndarray) -> list[np.ndarray]:
+        return self._by_target(self._frequencies)
+
+    def _classes(self) -> list[np.ndarray]:
+        return self.classes_ if isinstance(self.classes_, list) else [self.classes_]
+
+    def _by_target(self, values: np.ndarray) -> list[np.ndarray]:
+        ends = np.cumsum([len(classes) for classes in self._classes()])
+        return np.split(values, ends[:-1], axis=-1)
+
+    def _as_classes(self, states: list[np.ndarray]) -> np.ndarray:
+        each = [classes[own] for classes, own in zip(self._classes(), states, strict=True)]
+        if len(each) == 1:
+            return each[0]
+        is_mixed = len({own.dtype for own in each}) > 1
+        return np.stack(each, axis=1, dtype=object if is_mixed else None)
+
+    def _read_given_labels(
+        self, labels: Any, n_samples: int, role: str, is_truth: bool = False
+    ) -> np.ndarray:
+        """The truth must cover every target, and may hold classes that cannot be predicted."""
+        names = self.label_names_.tolist()
+        states = np.full((n_samples, len(names)), np.nan)
+        is_one_series = len(names) == 1 and np.shape(labels) == (n_samples,)
+        labels = (
+            to_array(labels) if is_one_series else to_named_table(labels, names, n_samples, role)
+        )
+        if np.shape(labels)[1:] == (0,) and not is_truth:
+            return states
+
+        table = _read_classes(labels, n_samples, role)
+        targets = match_names(table.names, table.shape[1], names, role, partial=not is_truth)
+        for (codes, given, _), target in zip(table.coded.values(), targets, strict=True):
+            classes = self._classes()[target].tolist()
+            found = np.array([*Column(classes).find_states(given, names[target]), np.nan])
+            states[:, target] = found[codes]
+            unknown = codes[states[:, target] == HIDDEN]
+            if len(unknown) and not is_truth:
+                raise ValueError(
+                    f"{role} holds {given[unknown[0]]!r}, but the classes of {names[target]!r} "
+                    f"are {classes}."
+                )
+        return states
+
+
+def share_of_right_rows(predicted: np.ndarray, truth: np.ndarray, sample_weight: Any) -> float:
+    """Return the weighted share of the rows that agree wherever the truth is not NaN."""
+    gaps = np.isnan(truth)
+    judged = ~gaps.all(axis=1)
+    if not judged.any():
+        raise ValueError("y holds only gaps, so there is nothing to score.")
+    right = ((predicted == truth) | gaps).all(axis=1)
+    weights = to_weights(sample_weight, truth)
+    return float(np.average(right, weights=judged if weights is None else judged * weights))
+
+
+def _read_classes(y: Any, n_samples: int, role: str) -> Table:
+    """Read one target or several as categorical columns."""
+    name = getattr(y, "name", None) if len(getattr(y, "shape", ())) == 1 else None
+    y = as_table(y.toarray() if hasattr(y, "toarray") else y)
+    if len(y.shape) == 1:
+        y = y[:, None]
+    table = read_table(y, role, categorical=range(y.shape[-1]) if y.shape else ())
+    check_same_rows(n_samples, table.numbers, role)
+    return table if name in (None, "") else table._replace(names=[str(name)])
+
+
+def _learn_classes(targets: Table, place: int) -> Column:
+    coded, name = targets.coded[place], targets.name(place)
+    for value in coded.categories:
+        if isinstance(value, float | complex) and not (value.imag == 0 and value.real.is_integer()):
+            raise ValueError(
+                f"Unknown label type: column {name!r} of y is continuous or infinite; it holds "
+                f"{value}. Cut it into classes, or use BayesianNetwork, which cuts numbers."
+            )
+    return learn_categories(coded._replace(is_sorted=False), name)  # scorers expect them sorted
+
+
+def _to_array_like(classes: list[Any], y: Any) -> np.ndarray:
+    """Return classes as an array: of y's type if it has one, and of objects for strings."""
+    if isinstance(y, np.ndarray) and y.dtype != object and classes != [None]:
+        return np.array(classes, y.dtype)
+    return pd.Index(classes, tupleize_cols=False).to_numpy(copy=True)
