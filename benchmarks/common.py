@@ -1,5 +1,6 @@
 """Inputs, timing and tables for the benchmarks."""
 
+import gzip
 import os
 import time
 from collections.abc import Callable, Iterable
@@ -8,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import Memory
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
-from skbn import BayesianNetworkMultiLabelClassifier
+from skbn import BayesianNetwork, BayesianNetworkMultiLabelClassifier
 from skbn._network.arrays import HIDDEN, STATE, Graph, Network, to_graph
 from skbn._network.inference import queries
 from skbn._network.learning.packing import pack
@@ -93,6 +95,22 @@ def binary_set(name: str) -> np.ndarray:
 def multilabel_set(name: str) -> list[np.ndarray]:
     saved = np.load(DATA / "multilabel" / f"{name}.npz")
     return [saved[part] for part in ("X_train", "Y_train", "X_test", "Y_test")]
+
+
+@cache
+def known_network(name: str) -> BayesianNetwork:
+    """Return one of the networks from bnlearn's repository."""
+    from pgmpy.readwrite import BIFReader
+
+    text = gzip.decompress((DATA / "networks" / f"{name}.bif.gz").read_bytes()).decode()
+    return BayesianNetwork.from_pgmpy(BIFReader(string=text).get_model())
+
+
+def real_table(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the features and the targets of mammography, adult or thyroid."""
+    table = pd.read_csv(DATA / "tables" / f"{name}.csv.gz")
+    targets = [column for column in table if column.startswith(("target", "class_"))]
+    return table.drop(columns=targets), table[targets]
 
 
 def halves(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
