@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils.multiclass import type_of_target
 
 from skbn._validation import (
@@ -91,6 +93,20 @@ def label_probabilities(estimator: Any, X: Any, n_labels: int, **params: Any) ->
     if n_labels == 1 and np.shape(getattr(estimator, "classes_", ())) == (1,):
         return _chance_of_one(output, estimator.classes_)[:, None]  # it saw one class alone
     return output[:, -n_labels:]  # one label may come as two columns
+
+
+def label_order(estimator: Any, names: list[str] | None, n_labels: int) -> list[int]:
+    """Return the column of the estimator's output for each of the labels of y."""
+    while not hasattr(estimator, "label_names_"):
+        if isinstance(estimator, Pipeline):
+            estimator = estimator[-1]
+        elif isinstance(estimator, FrozenEstimator):
+            estimator = estimator.estimator
+        elif hasattr(estimator, "best_estimator_"):
+            estimator = estimator.best_estimator_
+        else:  # other libraries' models keep no names for their labels
+            return list(range(n_labels))
+    return match_names(names, n_labels, estimator.label_names_.tolist(), "y")
 
 
 def _chance_of_one(probabilities: Any, classes: Any) -> np.ndarray:

@@ -1,18 +1,20 @@
 """A threshold for each label, for any multi-label classifier."""
 
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import MetaEstimatorMixin, clone
-from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
+from sklearn.utils import Tags, get_tags
 from sklearn.utils._param_validation import HasMethods, Interval
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import _num_samples
 
-from skbn._classifiers.base import MultiLabelClassifier, to_splitter
-from skbn._classifiers.labels import label_probabilities
-from skbn._validation import all_or_nothing, to_dense
+from skbn._classifiers import folds
+from skbn._classifiers.base import MultiLabelClassifier
+from skbn._classifiers.labels import label_order, label_probabilities
+from skbn._validation import all_or_nothing, to_dense, to_weights
 
 # With this many positives, a label's own rows and the model's probabilities count equally.
 _POSITIVES_FOR_HALF_TRUST = 30
@@ -37,6 +39,7 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         Tune on out-of-fold probabilities from these folds; a number means shuffled folds, the
         same in every fit. None tunes on the fitted model's own training rows, which saves the
         extra fits but suits only models that do not overfit: others miss ``min_precision``.
+        A splitter such as ``GroupKFold`` gets ``groups`` from :meth:`fit`.
     n_jobs : int, default=None
         Workers for the folds.
 
@@ -101,8 +104,13 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
             tags.input_tags = get_tags(self.estimator).input_tags
         return tags
 
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return how metadata reaches ``estimator`` and ``cv``."""
+        router = folds.make_router(self, self.estimator, self.cv, "predict", "predict_proba")
+        return router.add_self_request(self)
+
     @all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
         """Fit the estimator, and choose the thresholds.
 
         Parameters
@@ -110,30 +118,42 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         X : sequence of length n_samples
             Whatever ``estimator`` takes, raw text included.
         y : {array-like, data frame, sparse matrix} of shape (n_samples, n_labels)
-            0 and 1. One binary target of shape (n_samples,) works too.
+            0 and 1, with gaps if ``estimator`` takes them. One binary target of shape
+            (n_samples,) works too.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row counts as, for the thresholds and for ``estimator``.
+        **params : dict
+            ``groups`` for ``cv``, and anything else for the ``fit`` of ``estimator``. With
+            metadata routing switched on, each gets what it has requested.
 
         Returns
         -------
         self
         """
         self._validate_params()
-        Y = to_dense(self._read_targets(y, _num_samples(X))) != 0
-        self.estimator_ = clone(self.estimator).fit(X, y)
+        Y = to_dense(self._read_targets(y, _num_samples(X), allow_nan=True))
+        weights = to_weights(sample_weight, Y)
+        metadata = {"sample_weight": weights, **params}
+        fit_params, split_params = folds.route_params(self.get_metadata_routing, metadata)
+        folds.check_groups_are_used(self.cv, split_params)
+
+        self.estimator_ = clone(self.estimator).fit(X, y, **fit_params)
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
             if hasattr(self.estimator_, name):
                 setattr(self, name, getattr(self.estimator_, name))
+
         if self.cv is None:
+            splits = [(np.arange(len(Y)), np.arange(len(Y)))]
             probabilities = self._marginals(X)
         else:
-            X, y = indexable(X, y)
-            folds = list(to_splitter(self.cv).split(Y, Y))
-            jobs = (
-                delayed(_out_of_fold)(self.estimator, X, y, Y.shape[1], *fold) for fold in folds
-            )
-            probabilities = np.vstack(Parallel(self.n_jobs)(jobs))
-            Y = np.vstack([Y[test] for _, test in folds])
-        self.thresholds_ = np.array(list(map(self._best_threshold, probabilities.T, Y.T)))
+            splits = folds.make_splits(self.cv, Y, Y == 1, split_params)
+            task = partial(_fit_and_predict, self.estimator, self.label_names_.tolist())
+            parts = folds.predict_folds(task, X, y, splits, fit_params, self.n_jobs)
+            probabilities = np.vstack(parts)
+        rows, row_weights = folds.tested_rows(splits, weights)
+        columns = zip(probabilities.T, Y[rows].T, strict=True)
+        self.thresholds_ = np.array([self._best_threshold(*pair, row_weights) for pair in columns])
         return self
 
     def predict_proba(self, X: Any, **params: Any) -> np.ndarray:
@@ -172,28 +192,42 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
 
     def _marginals(self, X: Any, **params: Any) -> np.ndarray:
         self._check_fitted()
-        return label_probabilities(self.estimator_, X, len(self.label_names_), **params)
+        return _probabilities(self.estimator_, self.label_names_.tolist(), X, **params)
 
-    def _best_threshold(self, probabilities: np.ndarray, y: np.ndarray) -> float:
-        if not y.any():
+    def _best_threshold(
+        self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray
+    ) -> float:
+        counted = ~np.isnan(y) & (weights > 0)
+        probabilities, y, weights = probabilities[counted], y[counted], weights[counted]
+        n_positives = weights @ y
+        if n_positives == 0:
             return 1.0
-        trust = y.sum() / (y.sum() + _POSITIVES_FOR_HALF_TRUST)
-        negated, level_of = np.unique(-probabilities, return_inverse=True)
-        levels = np.append(-negated, 0)
+        trust = n_positives / (n_positives + _POSITIVES_FOR_HALF_TRUST)
+        positives = trust * y + (1 - trust) * probabilities
+
+        negated, level_of_row = np.unique(-probabilities, return_inverse=True)
+        levels = np.append(-negated, 0)  # the distinct probabilities, falling
         # Entry i is for predicting every row down to level i.
-        hits = np.cumsum(np.bincount(level_of, trust * y + (1 - trust) * probabilities))
-        predicted = np.cumsum(np.bincount(level_of))
+        hits = np.cumsum(np.bincount(level_of_row, weights * positives))
+        predicted = np.cumsum(np.bincount(level_of_row, weights))
         if self.min_precision is None:
             merit = hits / (self.beta**2 * hits[-1] + predicted)
         else:
-            merit = hits * (hits >= self.min_precision * predicted)
+            merit = np.where(hits >= self.min_precision * predicted, hits, 0)
         merit[levels[:-1] == 0] = 0  # no threshold lies below 0
         best = merit.argmax()
-        return float(levels[best : best + 2].mean()) if merit[best] else 1.0
+        if merit[best] == 0:
+            return 1.0
+        return float(levels[best] + levels[best + 1]) / 2
 
 
-def _out_of_fold(
-    estimator: Any, X: Any, y: Any, n_labels: int, train: np.ndarray, test: np.ndarray
+def _fit_and_predict(
+    estimator: Any, labels: list[str], X_train: Any, y_train: Any, X_test: Any, **params: Any
 ) -> np.ndarray:
-    fitted = clone(estimator).fit(_safe_indexing(X, train), _safe_indexing(y, train))
-    return label_probabilities(fitted, _safe_indexing(X, test), n_labels)
+    return _probabilities(clone(estimator).fit(X_train, y_train, **params), labels, X_test)
+
+
+def _probabilities(fitted: Any, labels: list[str], X: Any, **params: Any) -> np.ndarray:
+    """Return a column for each of ``labels``; a frozen estimator may have them in another order."""
+    order = label_order(fitted, labels, len(labels))
+    return label_probabilities(fitted, X, len(labels), **params)[:, order]
