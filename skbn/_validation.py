@@ -105,8 +105,9 @@ def match_columns(estimator: Any, X: Any) -> Any:
             return _safe_indexing(X, order.tolist(), axis=1)
         if not had_feature_names:
             raise ValueError(f"X has the columns {names}, but had {expected} in fit.")
-    width = getattr(X, "shape", ())[1:]
-    if had_feature_names or width != (getattr(estimator, "n_features_in_", None),):
+    shape = getattr(X, "shape", ())
+    has_other_width = len(shape) > 1 and shape[1] != getattr(estimator, "n_features_in_", None)
+    if had_feature_names or has_other_width:
         validate_data(estimator, X, reset=False, skip_check_array=True)
     return X
 
@@ -185,6 +186,13 @@ def stored_values(matrix: Matrix) -> np.ndarray:
 
 def to_dense(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def to_narrow_csr(matrix: Matrix, dtype: type) -> sparse.csr_matrix:
+    """Return a CSR matrix with the 32-bit indices that trees, liblinear and CatBoost need."""
+    if isinstance(matrix, np.ndarray):
+        return sparse.csr_matrix(matrix, dtype=dtype)
+    return sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), matrix.shape, dtype)
 
 
 def row_slice(matrix: Matrix, rows: slice) -> np.ndarray:
