@@ -1,18 +1,29 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pgmpy.causal_discovery import ExpertKnowledge
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import ShuffleSplit
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from skbn import ConditionalBayesianNetworkClassifier as Conditional
+from skbn._classifiers import blend
+from skbn._classifiers.threads import one_blas_thread
 from skbn._network.learning.regression import RegressionScorer, _ridge, row_tables
 from tests.oracles import all_states, edge_set
 
@@ -26,6 +37,10 @@ def sample(n_samples, seed=0):
     rng = np.random.default_rng(seed)
     X, uniform = rng.normal(size=(n_samples, 4)), rng.random((n_samples, 3))
     return X, (uniform < truth(X, uniform < truth(X, uniform))).astype(int)
+
+
+def logistic(**options):
+    return Conditional(LogisticRegression(), **options)
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +63,7 @@ def test_the_joint_is_near_the_truth_and_beats_one_vs_rest(fitted):
 
 @pytest.mark.parametrize("inference", ["auto", "gibbs", "likelihood_weighting", "rejection"])
 def test_every_query_agrees_with_the_enumerated_joint(inference):
-    model = Conditional(inference=inference, n_draws=5000, random_state=0).fit(*sample(500))
+    model = logistic(inference=inference, n_draws=5000, random_state=0).fit(*sample(500))
     X, sets = sample(4, seed=2)[0], all_states(3)
     joint = np.exp([model.log_probability(X, np.tile(labels, (4, 1))) for labels in sets]).T
     given = joint * sets[:, 1]
@@ -67,7 +82,7 @@ def test_every_query_agrees_with_the_enumerated_joint(inference):
 def scorer():
     X, Y = sample(400)
     Y = np.column_stack([Y, Y[:, 0] ^ Y[:, 2]])
-    return RegressionScorer(X + 0.3, Y, "bic"), X + 0.3, Y
+    return RegressionScorer(X + 0.3, Y, np.ones(400), "bic"), X + 0.3, Y
 
 
 @pytest.mark.parametrize("parents", [(), (0,), (0, 3)])
@@ -125,5 +140,140 @@ def test_any_base_model_splitter_and_search():
     )
     assert {("y_2", "y_0"), ("y_1", "y_0")} <= edge_set(model)
     assert (model.predict(X) == Y).mean() > 0.7
-    with pytest.raises(ValueError, match="X contains NaN"):
-        Conditional().fit(X, Y)
+
+
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+@pytest.mark.parametrize("n_labels", [1, 2])
+def test_misleading_folds_never_reverse_the_ranking(estimator, n_labels):
+    X = np.random.default_rng(0).normal(size=(600, 2))
+    y = X[:, 0] > -0.4
+    order = y.argsort(kind="stable")
+    Y = np.tile(y[:, None], n_labels)
+    model = Conditional(estimator, cv=KFold(2)).fit(X[order], Y[order])
+    assert np.min(roc_auc_score(Y, model.predict_proba(X), average=None)) > 0.99
+
+
+def test_the_logits_coefficient_stops_at_its_bound():
+    X, Y = sample(2000)
+    backwards = -2 * X[:, :1]
+    scorer = RegressionScorer(backwards, Y[:, :1], np.ones(2000), "bic")
+    table = row_tables(backwards, [()], [scorer.fit_weights(0, ())])[:, 0]
+    assert (table.argsort() == backwards[:, 0].argsort()).all()
+    assert_allclose(table.mean(), Y[:, 0].mean(), atol=1e-3)
+
+
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+def test_labels_with_gaps_give_nearly_the_same_model(estimator):
+    X, Y = sample(3000)
+    gaps = np.random.default_rng(1).random(Y.shape) < 0.4
+    model = Conditional(estimator).fit(X, np.ma.array(Y, mask=gaps))
+    assert list(map(set, edge_set(model))) == [{"y_0", "y_1"}]
+
+    X, Y = sample(3000, seed=1)
+    best = np.log(np.where(Y, truth(X, Y), 1 - truth(X, Y))).sum(axis=1).mean()
+    assert model.log_probability(X, Y).mean() > best - 0.03
+
+
+def test_em_finds_the_strength_of_an_edge_through_gaps():
+    X, Y = sample(20_000)
+    gappy = Y[:, :2].astype(float)
+    gappy[np.random.default_rng(1).random(20_000) < 0.7, 0] = np.nan
+    scorer = RegressionScorer(X[:, :2] * [2, 1], gappy, np.ones(20_000), "bic")
+    assert_allclose(scorer.fit_weights(1, (0,)), [-2, 0, 4, 0], atol=0.2)
+
+
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+def test_a_label_that_is_never_observed_is_left_alone(estimator):
+    X, Y = sample(200)
+    model = Conditional(estimator).fit(X, np.column_stack([Y, np.full(200, np.nan)]))
+    assert_allclose(model.predict_proba(X)[:, 3], 0.5, atol=0.1)
+    assert set().union(*edge_set(model)) == {"y_0", "y_1"}
+
+
+def test_x_reaches_the_base_model_untouched():
+    X, Y = sample(400)
+    frame = pd.DataFrame({"sign": np.where(X[:, 0] > 0, "up", "down"), "size": X[:, 1]})
+    frame.loc[::5, "size"] = None
+    columns = make_column_transformer((OneHotEncoder(), ["sign"]), (SimpleImputer(), ["size"]))
+    model = Conditional(make_pipeline(columns, LogisticRegression())).fit(frame, Y)
+    assert roc_auc_score(Y, model.predict_proba(frame)) > 0.7
+    assert_allclose(model.predict_proba(frame[["size", "sign"]]), model.predict_proba(frame))
+
+    texts = frame["sign"].tolist()
+    model = Conditional(make_pipeline(TfidfVectorizer(), LogisticRegression())).fit(texts, Y)
+    assert model.predict(["up", "down"])[:, 0].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("estimator", [None, make_pipeline(SimpleImputer(), LogisticRegression())])
+def test_masked_features_are_gaps(estimator):
+    X, Y = sample(100)
+    masked = np.ma.masked_greater(X, 1)
+    with_nan = masked.filled(np.nan)
+    expected = Conditional(estimator).fit(with_nan, Y).predict_proba(with_nan)
+    assert_allclose(Conditional(estimator).fit(masked, Y).predict_proba(masked), expected)
+
+
+def test_a_search_over_the_base_models_parameters():
+    grid = {"estimator__C": [1e-9, 1]}
+    search = GridSearchCV(logistic(max_parents=0), grid, scoring="average_precision", cv=2)
+    assert np.ptp(search.fit(*sample(200)).cv_results_["mean_test_score"]) > 0
+    with pytest.raises(ValueError, match=r"estimator=LogisticRegression\(\)"):
+        GridSearchCV(Conditional(), grid).fit(*sample(200))
+
+
+def test_the_blend_follows_the_data():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 3)) * [1, 1000, 1]
+    curved = Conditional().fit(X[:400], X[:400, 0] * X[:400, 1] > 0)
+    assert max(curved.blend_weights_, key=curved.blend_weights_.get) == "trees"
+    assert curved.score(X[400:], X[400:, 0] * X[400:, 1] > 0) > 0.9
+
+    words = rng.random((300, 400)) < 0.1
+    telling = Conditional().fit(words[:150], words[:150, :2])
+    assert max(telling.blend_weights_, key=telling.blend_weights_.get) == "lasso"
+    assert telling.score(words[150:], words[150:, :2]) > 0.97
+
+
+@pytest.mark.parametrize("limit", ["_MAX_CELLS", "_MAX_TREE_ROWS"])
+def test_the_blend_on_large_tables(limit, monkeypatch):
+    monkeypatch.setattr(blend, limit, 100)
+    X, Y = sample(300)
+    X[:, 3] = np.nan
+    model = Conditional().fit(X, Y)
+    assert ("trees" in model.blend_weights_) == (limit != "_MAX_CELLS")
+    assert roc_auc_score(Y, model.predict_proba(X)) > 0.8
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_base_models_run_on_one_blas_thread_and_the_limit_is_given_back():
+    class Spy(LogisticRegression):
+        def fit(self, X, y):
+            seen.update(blas_threads())
+            return super().fit(X, y)
+
+    seen = set()
+    with threadpool_limits(2):
+        before = blas_threads()
+        Conditional(Spy()).fit(*sample(50))
+        assert (seen, blas_threads()) == ({1}, before)
+
+
+def test_fits_that_overlap_give_the_limit_back():
+    entered, first_left = Event(), Event()
+
+    def second():
+        with one_blas_thread():
+            entered.set()
+            first_left.wait()
+
+    with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
+        before = blas_threads()
+        with one_blas_thread():
+            inside = pool.submit(second)
+            entered.wait()
+        first_left.set()
+        inside.result()
+        assert blas_threads() == before

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict, cross_validate
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -20,7 +21,7 @@ from tests.oracles import random_data
 
 CLASSIFIERS = [
     BayesianNetworkMultiLabelClassifier(),
-    ConditionalBayesianNetworkClassifier(),
+    ConditionalBayesianNetworkClassifier(LogisticRegression()),
     TunedThresholdMultiLabelClassifier(BayesianNetworkMultiLabelClassifier()),
     CatBoostMultiLabelClassifier(iterations=20, n_jobs=1),
 ]

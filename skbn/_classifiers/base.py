@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from functools import cache
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import KFold, check_cv
 from sklearn.utils import Tags
 
 from skbn._classifiers.labels import to_given_labels, to_targets
@@ -136,8 +134,3 @@ class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
         if self.classes_.ndim == 1:
             return self.classes_[present[:, 0].astype(np.intp)]
         return present.astype(self.classes_.dtype)
-
-
-def to_splitter(cv: Any) -> Any:
-    """Read a number as that many folds, shuffled in case the rows are sorted, and always alike."""
-    return KFold(cv, shuffle=True, random_state=0) if isinstance(cv, Integral) else check_cv(cv)

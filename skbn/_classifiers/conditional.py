@@ -3,38 +3,48 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import logit
-from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils._param_validation import HasMethods, StrOptions
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.validation import _num_samples
 
-from skbn._classifiers.base import to_splitter
+from skbn._classifiers import folds
+from skbn._classifiers.blend import Blend, fit_blend
 from skbn._classifiers.network_base import NetworkClassifier
+from skbn._classifiers.per_label import fit_per_label, label_frequencies, per_label_logits
+from skbn._classifiers.threads import one_blas_thread
 from skbn._network.arrays import Network, binary_network, to_graph
 from skbn._network.base import check_size, to_seed
 from skbn._network.edges import FittedGraph, measure_edges
 from skbn._network.learner import Search
 from skbn._network.learning.packing import pack
 from skbn._network.learning.pruning import count_network
-from skbn._network.learning.regression import MAX_LOGIT, RegressionScorer, row_tables
-from skbn._network.learning.tables import frequencies
-from skbn._validation import Matrix, all_or_nothing, to_dense, to_matrix
+from skbn._network.learning.regression import RegressionScorer, row_tables
+from skbn._validation import (
+    Matrix,
+    all_or_nothing,
+    match_columns,
+    remember_columns,
+    to_array,
+    to_dense,
+    to_weights,
+)
 
 
 class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     """A Bayesian network over the labels, conditioned on any features.
 
-    A base classifier predicts each label from X, which may be wide, sparse or continuous. A graph
-    over the labels then captures how they still depend on each other. Predictions sum over the
-    states of a label's parents; they never put predictions in their place, as a chain does.
+    A base model predicts each label from X, which may be wide, sparse or continuous. A graph over
+    the labels then captures how they still depend on each other. Predictions sum over the states
+    of a label's parents; they never put predictions in their place, as a chain does.
 
     Parameters
     ----------
     estimator : classifier, default=None
-        Any binary classifier with ``predict_proba``, cloned for each label. By default
-        ``LogisticRegression(max_iter=1000)``.
+        Any binary classifier or pipeline with ``predict_proba``, cloned for each label. It gets X
+        as it is. None blends logistic regressions and extra trees, with weights learned out of
+        fold; that takes any numbers, unscaled and with gaps. To search over a parameter such as
+        ``estimator__C``, name the model: ``estimator=LogisticRegression()``.
     score_metric : {"bic", "aic"}, default="bic"
         The price of an edge.
     search : {"hill_climb", "tabu"}, default="hill_climb"
@@ -47,22 +57,27 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         Restarts of ``search="tabu"``. None makes three for each node, up to 500.
     cv : int or cross-validation splitter, default=3
         The folds for the out-of-fold logits that the graph is learned on. A number means shuffled
-        folds, the same in every fit.
+        folds, the same in every fit. A splitter such as ``GroupKFold`` gets ``groups`` from
+        :meth:`fit`.
     inference : str, default="auto"
         As in :class:`BayesianNetworkMultiLabelClassifier`.
     n_draws : int, default=2000
         Draws a row for the samplers.
-    threshold : float or array-like of shape (n_labels,), default=0.5
-        :meth:`predict` gives the labels whose probability is above it.
+    threshold : float, dict or array-like of shape (n_labels,), default=0.5
+        :meth:`predict` gives the labels whose probability is above it. A dict or a Series is
+        matched to the labels by name.
     random_state : int, RandomState instance or None, default=None
-        Seeds the samplers and the restarts of ``"tabu"``, but not ``estimator``.
+        Seeds the samplers and the restarts of ``"tabu"``, but not the base model.
     n_jobs : int, default=None
         Workers for the base models, and threads for prediction.
 
     Attributes
     ----------
     estimators_ : list of length n_labels
-        The fitted base models; for a constant label, its probability.
+        The fitted clones of ``estimator``, if one was given; for a constant label, its
+        probability.
+    blend_weights_ : dict
+        If ``estimator`` is None, the weight of each model's log odds in the blend.
     edges_ : DataFrame
         As in :class:`BayesianNetworkMultiLabelClassifier`. ``score_gain`` allows for X, while
         the other statistics look at the two labels alone.
@@ -85,7 +100,8 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     -----
     With base logits ``z`` and base probabilities ``p``, label ``j`` has the log odds
     ``a[j] + b[j] * z[j] + sum(c[i, j] * y[i] + d[i, j] * p[i] for i in parents[j])``. The search
-    scores families by a quadratic approximation of this model's likelihood.
+    scores families by a quadratic approximation of this model's likelihood. ``b[j]`` is at least
+    0.25, so a label without parents ranks rows as its base model does.
 
     Examples
     --------
@@ -140,42 +156,109 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Tags:
-        tags, base = super().__sklearn_tags__(), self._base()
-        if hasattr(base, "__sklearn_tags__"):
-            tags.input_tags = get_tags(base).input_tags
+        tags = super().__sklearn_tags__()
+        if self.estimator is None:
+            tags.input_tags.allow_nan = True
+        elif hasattr(self.estimator, "__sklearn_tags__"):
+            tags.input_tags = get_tags(self.estimator).input_tags
         return tags
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, those of ``estimator`` as ``estimator__<name>``, and return self."""
+        nested = [name for name in params if name.startswith("estimator__")]
+        if nested and params.get("estimator", self.estimator) is None:
+            raise ValueError(
+                f"Cannot set {nested[0]}, since estimator is None and that default tunes itself. "
+                "Name the model to tune, as in "
+                "ConditionalBayesianNetworkClassifier(estimator=LogisticRegression())."
+            )
+        return super().set_params(**params)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return how metadata for :meth:`fit` reaches ``estimator`` and ``cv``."""
+        return folds.make_router(self, self.estimator, self.cv).add_self_request(self)
+
     @all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit the base models, and learn the graph on their out-of-fold logits.
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
+        """Fit the base model, and learn the graph on its out-of-fold logits.
 
         Parameters
         ----------
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
-            Any numbers that ``estimator`` takes.
+            Whatever ``estimator`` takes; numbers if it is None.
         y : {array-like, data frame, sparse matrix} of shape (n_samples, n_labels)
-            0 and 1. One binary target of shape (n_samples,) works too.
+            0 and 1, with gaps where a label is not known. One binary target of shape (n_samples,)
+            works too.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row counts as, for the graph and the base model.
+        **params : dict
+            ``groups`` for ``cv``, and anything else for the ``fit`` of ``estimator``. With
+            metadata routing switched on, each gets what it has requested.
 
         Returns
         -------
         self
         """
-        X, labels = self._read_fit_input(X, y, self._predicts_with_nan())
-        to_matrix(labels, "y")
-        Y = to_dense(labels) != 0
+        X, Y = self._read_training_rows(X, y)
+        weights = to_weights(sample_weight, Y)
         check_size(Y.shape[1])
         self._check_threshold(self.threshold)
         self._seed = to_seed(self.random_state)
+        self._frequencies = label_frequencies(Y, weights)
 
-        logits = np.full(Y.shape, np.nan)
-        for train, test in to_splitter(self.cv).split(X, Y):
-            logits[test] = _logits(self._fit_base_models(X[train], Y[train]), X[test])
-        covered = ~np.isnan(logits[:, 0])  # a splitter need not test every row
-        scorer = RegressionScorer(logits[covered], Y[covered], self.score_metric)
-        self._fit_graph(scorer, Y, None)
-        self.estimators_ = self._fit_base_models(X, Y)
-        self._frequencies = frequencies(Y.sum(axis=0), len(Y), smoothing=1)
+        metadata = {"sample_weight": weights, **params}
+        fit_params, split_params = folds.route_params(self.get_metadata_routing, metadata)
+        splits = folds.make_splits(self.cv, X, Y == 1, split_params)
+        rows, row_weights = folds.tested_rows(splits, weights)
+        for name in ("estimators_", "blend_weights_", "_blend"):
+            self.__dict__.pop(name, None)
+        with one_blas_thread():
+            if self.estimator is None:
+                logits = self._fit_blend(X, Y, weights, splits, fit_params)
+            else:
+                logits = self._fit_estimators(X, Y, splits, fit_params)
+            scorer = RegressionScorer(logits, Y[rows], row_weights, self.score_metric)
+            self._fit_graph(scorer, Y, weights)
         return self
+
+    def _read_training_rows(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        self._needs_numbers = self.estimator is None
+        if self._needs_numbers:
+            X, labels = self._read_fit_input(X, y, allow_nan=True)
+        else:
+            self._validate_params()
+            (X,) = indexable(_unmask(X))
+            labels = self._read_targets(y, _num_samples(X), allow_nan=True)
+            remember_columns(self, X)
+        return X, to_dense(labels).astype(np.float64)
+
+    def _fit_estimators(
+        self, X: Any, Y: np.ndarray, splits: list[folds.Split], fit_params: folds.Params
+    ) -> np.ndarray:
+        """Fit a clone of ``estimator`` for each label, and return the out-of-fold logits."""
+
+        def fit_and_predict(X_train: Any, Y_train: Any, X_test: Any, **params: Any) -> np.ndarray:
+            models = fit_per_label(self.estimator, X_train, Y_train, params, self.n_jobs)
+            return per_label_logits(models, X_test)
+
+        self.estimators_ = fit_per_label(self.estimator, X, Y, fit_params, self.n_jobs)
+        return np.vstack(folds.predict_folds(fit_and_predict, X, Y, splits, fit_params))
+
+    def _fit_blend(
+        self,
+        X: Matrix,
+        Y: np.ndarray,
+        weights: np.ndarray | None,
+        splits: list[folds.Split],
+        fit_params: folds.Params,
+    ) -> np.ndarray:
+        """Fit the default base model, and return its out-of-fold logits."""
+        if unused := sorted(fit_params.keys() - {"sample_weight"}):
+            raise TypeError(f"fit got {unused}, but estimator is None, so nothing can use them.")
+        blend, logits = fit_blend(X, Y, weights, splits, self.n_jobs)
+        self._blend = blend._asdict()
+        self.blend_weights_ = dict(blend.weights)
+        return logits
 
     def _fit_graph(self, scorer: RegressionScorer, Y: np.ndarray, weights: Any) -> None:
         n_states = np.full(Y.shape[1], 2)
@@ -204,35 +287,28 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         n_parents = np.count_nonzero(self._parents >= 0, axis=1)
         return len(n_parents), int(np.sum(2**n_parents))
 
-    def _base(self) -> Any:
-        return LogisticRegression(max_iter=1000) if self.estimator is None else self.estimator
-
-    def _fit_base_models(self, X: Matrix, Y: np.ndarray) -> list[Any]:
-        base = self._base()
-        return list(Parallel(self.n_jobs)(delayed(_fit_base_model)(base, X, y) for y in Y.T))
+    def _read_evidence(self, X: Any) -> np.ndarray:
+        """Return the base model's logits, which are all that the network needs of X."""
+        self._check_fitted()
+        if self._needs_numbers:
+            X = self._read_features(X, allow_nan=True)
+        else:
+            X = match_columns(self, _unmask(X))
+        if hasattr(self, "estimators_"):
+            return per_label_logits(self.estimators_, X)
+        return Blend(**self._blend).logits(X)
 
     def _condition(self, X: Matrix, rows: slice) -> tuple[Network, np.ndarray]:
-        logits = _logits(self.estimators_, X[rows])
+        logits = X[rows]
         tables = row_tables(logits, to_graph(self._parents), self._weights)
         return binary_network(self._parents, tables), np.empty((len(logits), 0), np.int8)
 
-    def _predicts_with_nan(self) -> bool:
-        return bool(get_tags(self).input_tags.allow_nan)
-
-    def _read_evidence(self, X: Any) -> Matrix:
-        return self._read_features(X, self._predicts_with_nan())
-
-
-def _fit_base_model(base: Any, X: Matrix, y: np.ndarray) -> Any:
-    if y.all() or not y.any():
-        return float(frequencies(y.sum(), len(y), smoothing=1))
-    return clone(base).fit(X, y.astype(np.int64))
+    def _upgrade(self, state: dict[str, Any], version: int) -> None:
+        super()._upgrade(state, version)
+        if "estimators_" in state:  # version 1 fitted every base model on a bare matrix
+            state["_needs_numbers"] = True
 
 
-def _logits(models: list[Any], X: Matrix) -> np.ndarray:
-    probabilities = np.empty((X.shape[0], len(models)))
-    for label, model in enumerate(models):
-        probabilities[:, label] = (
-            model if isinstance(model, float) else model.predict_proba(X)[:, 1]
-        )
-    return np.clip(logit(probabilities), -MAX_LOGIT, MAX_LOGIT)
+def _unmask(X: Any) -> Any:
+    """Put NaN in masked cells. scikit-learn's estimators would read what lies under the mask."""
+    return to_array(X) if isinstance(X, np.ma.MaskedArray) else X
