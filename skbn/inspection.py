@@ -121,7 +121,7 @@ def evidence_effects(estimator: Any, X: Any) -> pd.DataFrame:
         )
     for transformer in transformers:
         X = transformer.transform(X)
-    matrix = classifier._read_features(X, allow_nan=True)
+    matrix = classifier._read_features(X)
     if matrix.shape[0] != 1:
         raise ValueError(f"X must hold one row, but has {matrix.shape[0]}.")
     row = to_dense(matrix)[0].astype(np.float64)

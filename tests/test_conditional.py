@@ -168,6 +168,9 @@ def test_labels_with_gaps_give_nearly_the_same_model(estimator):
     gaps = np.random.default_rng(1).random(Y.shape) < 0.4
     model = Conditional(estimator).fit(X, np.ma.array(Y, mask=gaps))
     assert list(map(set, edge_set(model))) == [{"y_0", "y_1"}]
+    both = Y[~gaps[:, :2].any(axis=1), :2]
+    assert_allclose(model.edges_["correlation"], np.corrcoef(both.T)[0, 1])
+    assert_allclose(model.edges_["support"], both.all(axis=1).sum())
 
     X, Y = sample(3000, seed=1)
     best = np.log(np.where(Y, truth(X, Y), 1 - truth(X, Y))).sum(axis=1).mean()

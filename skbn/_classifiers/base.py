@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from skbn._classifiers.labels import to_given_labels, to_targets
+from skbn._classifiers.labels import share_of_right_rows, to_given_labels, to_targets
 from skbn._saved import Versioned
 from skbn._validation import (
     Matrix,
@@ -20,7 +20,6 @@ from skbn._validation import (
     to_array,
     to_dense,
     to_matrix,
-    to_weights,
 )
 
 
@@ -63,18 +62,12 @@ class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
         n_samples = len(predictions)
         predicted = to_dense(self._read_given_labels(predictions, n_samples, "the prediction"))
         truth = to_dense(self._read_given_labels(y, n_samples, "y", partial=False))
-        gaps = np.isnan(truth)
-        judged = ~gaps.all(axis=1)
-        if not judged.any():
-            raise ValueError("y holds only gaps, so there is nothing to score.")
-        right = ((predicted == truth) | gaps).all(axis=1)
-        weights = to_weights(sample_weight, truth)
-        return float(np.average(right, weights=judged if weights is None else judged * weights))
+        return share_of_right_rows(predicted, truth, sample_weight)
 
-    def _read_fit_input(self, X: Any, y: Any, allow_nan: bool = False) -> tuple[Matrix, Matrix]:
+    def _read_fit_input(self, X: Any, y: Any) -> tuple[Matrix, Matrix]:
         self._validate_params()
-        matrix = to_matrix(X, "X", allow_nan)
-        labels = self._read_targets(y, matrix.shape[0], allow_nan)
+        matrix = to_matrix(X, "X", allow_nan=True)
+        labels = self._read_targets(y, matrix.shape[0], allow_nan=True)
         remember_columns(self, X if hasattr(X, "columns") else matrix)
         return matrix, labels
 
@@ -83,11 +76,11 @@ class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
         self.label_names_ = np.array(names, dtype=object)
         return labels
 
-    def _read_features(self, X: Any, allow_nan: bool = False) -> Matrix:
+    def _read_features(self, X: Any) -> Matrix:
         self._check_fitted()
         if hasattr(X, "columns"):
-            return to_matrix(match_columns(self, X), "X", allow_nan)
-        return match_columns(self, to_matrix(X, "X", allow_nan))
+            return to_matrix(match_columns(self, X), "X", allow_nan=True)
+        return match_columns(self, to_matrix(X, "X", allow_nan=True))
 
     def _read_given_labels(
         self, labels: Any, n_samples: int, role: str, partial: bool = True

@@ -13,12 +13,11 @@ from skbn._classifiers.blend import Blend, fit_blend
 from skbn._classifiers.network_base import NetworkClassifier
 from skbn._classifiers.per_label import fit_per_label, label_frequencies, per_label_logits
 from skbn._classifiers.threads import one_blas_thread
-from skbn._network.arrays import Network, binary_network, to_graph
+from skbn._network.arrays import Network, binary_network, edges_of, to_arrays, to_graph
 from skbn._network.base import check_size, to_seed
-from skbn._network.edges import FittedGraph, measure_edges
+from skbn._network.edges import FittedGraph, measure_binary_edges
 from skbn._network.learner import Search
 from skbn._network.learning.packing import pack
-from skbn._network.learning.pruning import count_network
 from skbn._network.learning.regression import RegressionScorer, row_tables
 from skbn._validation import (
     Matrix,
@@ -80,7 +79,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         If ``estimator`` is None, the weight of each model's log odds in the blend.
     edges_ : DataFrame
         As in :class:`BayesianNetworkMultiLabelClassifier`. ``score_gain`` allows for X, while
-        the other statistics look at the two labels alone.
+        the other statistics look at the two labels alone, where both are observed.
     node_names_ : ndarray of shape (n_labels,)
         ``y_<label>``.
     structure_score_ : float
@@ -224,7 +223,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     def _read_training_rows(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         self._needs_numbers = self.estimator is None
         if self._needs_numbers:
-            X, labels = self._read_fit_input(X, y, allow_nan=True)
+            X, labels = self._read_fit_input(X, y)
         else:
             self._validate_params()
             (X,) = indexable(_unmask(X))
@@ -266,10 +265,11 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         search = Search(self, self._node_names(), n_states, self._seed)
         problem = search.make_problem(scorer, data, self.max_parents)
         graph = search.search_locally(problem)
-        counted = count_network(data, graph)
         self.structure_score_ = problem.score(graph)
-        self._parents = counted.parents
-        self._edge_measures = measure_edges(counted, problem.edge_gains(graph))
+        self._parents = to_arrays(graph, n_states)[0]
+        edges = np.transpose(edges_of(self._parents))
+        counts = np.array([_count_pair(Y[:, ends], weights) for ends in edges])
+        self._edge_measures = measure_binary_edges(counts, problem.edge_gains(graph))
         self._check_inference()
         self._weights = [scorer.fit_weights(child, parents) for child, parents in enumerate(graph)]
 
@@ -290,10 +290,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     def _read_evidence(self, X: Any) -> np.ndarray:
         """Return the base model's logits, which are all that the network needs of X."""
         self._check_fitted()
-        if self._needs_numbers:
-            X = self._read_features(X, allow_nan=True)
-        else:
-            X = match_columns(self, _unmask(X))
+        X = self._read_features(X) if self._needs_numbers else match_columns(self, _unmask(X))
         if hasattr(self, "estimators_"):
             return per_label_logits(self.estimators_, X)
         return Blend(**self._blend).logits(X)
@@ -307,6 +304,12 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         super()._upgrade(state, version)
         if "estimators_" in state:  # version 1 fitted every base model on a bare matrix
             state["_needs_numbers"] = True
+
+
+def _count_pair(pair: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Return the 2 x 2 counts of two labels, over the rows in which both are observed."""
+    cells = np.nan_to_num(2 * pair[:, 0] + pair[:, 1], nan=4)  # gaps go to a fifth cell
+    return np.bincount(cells.astype(np.intp), weights, minlength=5)[:4].reshape(2, 2)
 
 
 def _unmask(X: Any) -> Any:

@@ -21,6 +21,7 @@ from skbn._validation import (
     to_dense,
     to_label_matrix,
     to_named_table,
+    to_weights,
 )
 
 
@@ -81,6 +82,27 @@ def to_given_labels(
     aligned = np.full((n_samples, len(names)), np.nan, np.float32)
     aligned[:, places] = to_dense(matrix)
     return aligned
+
+
+def share_of_right_rows(predicted: np.ndarray, truth: np.ndarray, sample_weight: Any) -> float:
+    """Return the weighted share of the rows that agree wherever the truth is not NaN."""
+    gaps = np.isnan(truth)
+    judged = ~gaps.all(axis=1)
+    if not judged.any():
+        raise ValueError("y holds only gaps, so there is nothing to score.")
+    right = ((predicted == truth) | gaps).all(axis=1)
+    weights = to_weights(sample_weight, truth)
+    return float(np.average(right, weights=judged if weights is None else judged * weights))
+
+
+def to_model_labels(estimator: Any, labels: Any, role: str) -> np.ndarray:
+    """Return true or predicted labels as 0, 1 and NaN; a flat target by the estimator's classes."""
+    if not hasattr(labels, "shape"):
+        labels = to_array(labels)
+    if len(labels.shape) == 1:
+        classes = np.ravel(getattr(estimator, "classes_", ()))
+        labels = _encode(labels, classes if len(classes) == 2 else np.array([0, 1]), role)
+    return to_dense(to_label_matrix(labels, role, allow_nan=True))
 
 
 def label_probabilities(estimator: Any, X: Any, n_labels: int, **params: Any) -> np.ndarray:

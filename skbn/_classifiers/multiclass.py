@@ -8,6 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from skbn._classifiers.joint import JointClassifier
+from skbn._classifiers.labels import share_of_right_rows
 from skbn._network.arrays import HIDDEN
 from skbn._network.columns import Table, as_table, drop_weightless, read_table
 from skbn._network.encoder import Column, learn_categories
@@ -19,7 +20,6 @@ from skbn._validation import (
     match_names,
     to_array,
     to_named_table,
-    to_weights,
 )
 
 
@@ -231,17 +231,6 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
                     f"are {classes}."
                 )
         return states
-
-
-def share_of_right_rows(predicted: np.ndarray, truth: np.ndarray, sample_weight: Any) -> float:
-    """Return the weighted share of the rows that agree wherever the truth is not NaN."""
-    gaps = np.isnan(truth)
-    judged = ~gaps.all(axis=1)
-    if not judged.any():
-        raise ValueError("y holds only gaps, so there is nothing to score.")
-    right = ((predicted == truth) | gaps).all(axis=1)
-    weights = to_weights(sample_weight, truth)
-    return float(np.average(right, weights=judged if weights is None else judged * weights))
 
 
 def _read_classes(y: Any, n_samples: int, role: str) -> Table:

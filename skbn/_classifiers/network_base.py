@@ -8,8 +8,7 @@ from sklearn.utils._param_validation import Interval
 
 from skbn._classifiers.base import MultiLabelClassifier
 from skbn._classifiers.targets import TargetQueries
-from skbn._network.arrays import Network, to_arrays
-from skbn._network.edges import measure_edges
+from skbn._network.edges import measure_binary_edges
 from skbn._network.inference import queries
 
 
@@ -88,12 +87,8 @@ class NetworkClassifier(MultiLabelClassifier, TargetQueries):
         if "_edge_tables" not in state:  # it was not fitted
             return
         del state["inference_"], state["_offsets"]
-        # Version 1 kept the 2 x 2 counts of each edge. They are the tables of a star of children.
         counts, gains = state.pop("_edge_tables"), state.pop("_edge_gains")
-        n_states = np.full(len(counts) + 1, 2)
-        arrays = to_arrays([(), *[(0,)] * len(counts)], n_states)
-        star = Network(n_states, *arrays, np.append([0.0, 0.0], counts)[None])
-        state["_edge_measures"] = measure_edges(star, gains)
+        state["_edge_measures"] = measure_binary_edges(counts, gains)
 
 
 def _chances_of_one(*question: Any, **options: Any) -> queries.Answer:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from skbn._network.arrays import Network, edges_of
+from skbn._network.arrays import Network, edges_of, to_arrays
 from skbn._network.learning.association import associate
 
 MEASURES = ["score_gain", "chi2", "p_value", "correlation", "support", "cramers_v"]
@@ -39,3 +39,12 @@ def measure_edges(
     return np.array(
         [score_gains, found.chi2, found.p_value, found.correlation, found.support, found.cramers_v]
     ).T
+
+
+def measure_binary_edges(counts: np.ndarray, score_gains: np.ndarray) -> np.ndarray:
+    """Return the ``MEASURES`` of edges between 0/1 nodes, from each one's 2 x 2 counts."""
+    # The counts are the tables of a star, which has a child for each edge.
+    n_states = np.full(len(counts) + 1, 2)
+    arrays = to_arrays([(), *[(0,)] * len(counts)], n_states)
+    star = Network(n_states, *arrays, np.append([0.0, 0.0], counts)[None])
+    return measure_edges(star, score_gains)
