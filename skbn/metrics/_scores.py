@@ -1,0 +1,199 @@
+"""Scores of each label, and their averages."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn import metrics
+
+from skbn._validation import (
+    column_names,
+    match_names,
+    to_array,
+    to_dense,
+    to_label_matrix,
+    to_matrix,
+    to_weights,
+)
+
+DECISION_SCORES = [
+    f"{score}_{average}"
+    for score in ("precision", "recall", "f1")
+    for average in ("macro", "weighted")
+]
+
+
+class Column(NamedTuple):
+    """The rows in which one label is observed and that have weight."""
+
+    truth: np.ndarray  # bool
+    output: np.ndarray  # probabilities, or predictions as 0 and 1
+    weights: np.ndarray
+
+
+def macro_average_precision(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> float:
+    """Return the mean average precision of the labels that occur.
+
+    scikit-learn counts a label without positives as 0, which no model can improve.
+
+    Parameters
+    ----------
+    y_true, y_score : array-like of shape (n_samples, n_labels)
+        The labels, and their predicted probabilities. Columns are matched by name if both have
+        names. Gaps in ``y_true`` are left out.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The weight of each row.
+
+    Returns
+    -------
+    float
+        NaN if no label occurs.
+    """
+    return _mean(map(average_precision, label_columns(y_true, y_score, sample_weight)))
+
+
+def macro_roc_auc(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> float:
+    """Return the mean area under the ROC curve of the labels that vary.
+
+    scikit-learn gives NaN if any label is constant, and a grid search then takes its first
+    candidate.
+
+    Parameters
+    ----------
+    y_true, y_score : array-like of shape (n_samples, n_labels)
+        The labels, and their predicted probabilities. Columns are matched by name if both have
+        names. Gaps in ``y_true`` are left out.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The weight of each row.
+
+    Returns
+    -------
+    float
+        NaN if no label varies.
+    """
+    return _mean(map(_roc_auc, label_columns(y_true, y_score, sample_weight)))
+
+
+def label_log_loss(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> float:
+    """Return the binary log loss, averaged over rows and labels.
+
+    scikit-learn's ``log_loss`` ignores the zeros of a label matrix, and rates all ones perfect.
+
+    Parameters
+    ----------
+    y_true, y_score : array-like of shape (n_samples, n_labels)
+        The labels, and their predicted probabilities. Columns are matched by name if both have
+        names. Gaps in ``y_true`` are left out.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The weight of each row.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from skbn.metrics import label_log_loss
+    >>> round(label_log_loss([[1, 0]], [[0.9, 0.9]]), 3)
+    1.204
+    """
+    return log_loss(label_columns(y_true, y_score, sample_weight))
+
+
+def _decision_score(y_true: Any, y_pred: Any, name: str, sample_weight: Any = None) -> float:
+    by_label = decision_table(label_columns(y_true, y_pred, sample_weight))
+    return average_decisions(by_label)[name]
+
+
+def label_columns(y_true: Any, y_output: Any, sample_weight: Any) -> list[Column]:
+    """Pair each label of ``y_true`` with its output."""
+    Y = to_dense(to_label_matrix(_as_columns(y_true), "y_true", allow_nan=True))
+    outputs = to_dense(to_matrix(_as_columns(y_output), "y_score")).astype(np.float64)
+    if Y.shape != outputs.shape:
+        raise ValueError(
+            f"y_true has the shape {Y.shape}, but the predictions have {outputs.shape}."
+        )
+    if (output_names := column_names(y_output, "y_score")) is not None:
+        order = match_names(column_names(y_true, "y_true"), Y.shape[1], output_names, "y_true")
+        outputs = outputs[:, order]
+    weights = to_weights(sample_weight, Y)
+    if weights is None:
+        weights = np.ones(len(Y))
+
+    columns = []
+    for y, output in zip(Y.T, outputs.T, strict=True):
+        counted = ~np.isnan(y) & (weights > 0)
+        columns.append(Column(y[counted] == 1, output[counted], weights[counted]))
+    return columns
+
+
+def _as_columns(y: Any) -> Any:
+    """Return a table as it is, and a flat sequence as one column."""
+    if len(getattr(y, "shape", ())) == 2:
+        return y
+    array = to_array(y)
+    return array[:, None] if array.ndim == 1 else array
+
+
+def decision_table(columns: list[Column]) -> pd.DataFrame:
+    """Return each label's scores, and the weight of its true and of its predicted rows."""
+    counts = [
+        [weights @ truth, weights @ (output != 0), weights @ (truth * output != 0)]
+        for truth, output, weights in columns
+    ]
+    support, predicted, hits = np.transpose(counts)
+    table = {
+        "precision": _ratio(hits, predicted),
+        "recall": _ratio(hits, support),
+        "f1": _ratio(2 * hits, predicted + support),
+        "support": support,
+        "predicted": predicted,
+    }
+    return pd.DataFrame(table)
+
+
+def average_decisions(by_label: pd.DataFrame) -> dict[str, float]:
+    """Average a ``decision_table`` over the labels, equally and by their support."""
+    support = by_label["support"].to_numpy()
+    averages = {}
+    for name in ("precision", "recall", "f1"):
+        scores = by_label[name].to_numpy()
+        averages[f"{name}_macro"] = float(scores.mean())
+        averages[f"{name}_weighted"] = float(_ratio(scores @ support, support.sum()))
+    return averages
+
+
+def average_precision(column: Column) -> float:
+    truth, output, weights = column
+    if not truth.any():
+        return np.nan
+    return float(metrics.average_precision_score(truth, output, sample_weight=weights))
+
+
+def log_loss(columns: list[Column]) -> float:
+    """Return the mean log loss of all the cells of these labels."""
+    truth, output, weights = map(np.concatenate, zip(*columns, strict=True))
+    if len(truth) == 0:
+        return np.nan
+    if output.min() < 0 or output.max() > 1:
+        raise ValueError("The log loss needs probabilities, but y_score is not within 0 and 1.")
+    chances = np.where(truth, output, 1 - output)
+    return float(np.average(-np.log(np.maximum(chances, np.finfo(float).eps)), weights=weights))
+
+
+def _roc_auc(column: Column) -> float:
+    truth, output, weights = column
+    if truth.all() or not truth.any():
+        return np.nan
+    return float(metrics.roc_auc_score(truth, output, sample_weight=weights))
+
+
+def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    """Divide, with 0 for 0 / 0."""
+    return numerator / np.where(denominator > 0, denominator, 1)
+
+
+def _mean(scores: Iterable[float]) -> float:
+    """Return the mean of the scores that are defined, or NaN if none is."""
+    return float(pd.Series(scores, dtype=float).mean())
