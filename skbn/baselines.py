@@ -4,16 +4,32 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from scipy import sparse
+from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils._param_validation import Interval
 
 from skbn._classifiers.base import MultiLabelClassifier
 from skbn._classifiers.labels import label_probabilities
-from skbn._network.learning.tables import frequencies
-from skbn._validation import Matrix, all_or_nothing, column_names, to_dense, to_weights
+from skbn._classifiers.per_label import label_frequencies
+from skbn._validation import (
+    all_or_nothing,
+    column_names,
+    match_columns,
+    remember_columns,
+    to_array,
+    to_dense,
+    to_matrix,
+    to_narrow_csr,
+    to_weights,
+)
 
 __all__ = ["CatBoostMultiLabelClassifier", "CopyFeaturesClassifier"]
+
+# CatBoost has several names for one setting, and refuses two at once.
+_NAMES_OF_VERBOSE = {"verbose", "silent", "logging_level", "verbose_eval"}
+_NAMES_OF_LOSS = {"loss_function", "objective"}
 
 
 class CatBoostMultiLabelClassifier(MultiLabelClassifier):
@@ -31,8 +47,9 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
     depth : int, default=None
         The depth of the trees.
     catboost_params : dict, default=None
-        Any other parameters of ``catboost.CatBoostClassifier``.
-    threshold : float or array-like of shape (n_labels,), default=0.5
+        Any other parameters of ``catboost.CatBoostClassifier``. The columns that its
+        ``cat_features`` lists, by name or by position, may hold strings.
+    threshold : float, dict or array-like of shape (n_labels,), default=0.5
         :meth:`predict` gives the labels whose probability is above it.
     random_state : int, default=None
         CatBoost's seed.
@@ -79,6 +96,11 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit CatBoost on the labels that vary; the others keep their frequency.
@@ -86,7 +108,7 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
         Parameters
         ----------
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
-            Numbers.
+            Numbers, which may have gaps.
         y : {array-like, data frame, sparse matrix} of shape (n_samples, n_labels)
             0 and 1. One binary target of shape (n_samples,) works too.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -103,30 +125,23 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
                 "CatBoostMultiLabelClassifier needs CatBoost: pip install catboost"
             ) from None
 
-        X, labels = self._read_fit_input(X, y)
+        self._validate_params()
+        X = _with_shape(X)
+        self._categorical = _find_categorical(X, self.catboost_params or {})
+        features = self._to_features(X)
+        remember_columns(self, X)
+        Y = (to_dense(self._read_targets(y, features.shape[0])) != 0).astype(np.float32)
         self._check_threshold(self.threshold)
-        Y, weights = (to_dense(labels) != 0).astype(np.float32), to_weights(sample_weight, X)
+        weights = to_weights(sample_weight, Y)
         if weights is not None:
-            X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
-        total = len(Y) if weights is None else weights.sum()
-        self._frequencies = frequencies(
-            np.average(Y, 0, weights).astype(float) * total, total, smoothing=1
-        )
+            rows = np.flatnonzero(weights)
+            features, Y, weights = _safe_indexing(features, rows), Y[rows], weights[rows]
+
+        self._frequencies = label_frequencies(Y, weights)
         self._varying = np.flatnonzero(np.ptp(Y, axis=0))
         self.model_ = None
-        features = _for_catboost(X)
-        if len(self._varying) and (features.max(axis=0) != features.min(axis=0)).sum():
-            named = {
-                "loss_function": "MultiLogloss" if len(self._varying) > 1 else "Logloss",
-                "iterations": self.iterations,
-                "learning_rate": self.learning_rate,
-                "depth": self.depth,
-                "random_seed": self.random_state,
-                "thread_count": self.n_jobs and effective_n_jobs(self.n_jobs),
-                "allow_writing_files": False,
-                "verbose": False,
-            }
-            self.model_ = CatBoostClassifier(**named | (self.catboost_params or {}))
+        if len(self._varying) and _any_column_varies(features):
+            self.model_ = CatBoostClassifier(**self._all_params())
             self.model_.fit(features, Y[:, self._varying].squeeze(), sample_weight=weights)
         return self
 
@@ -138,22 +153,59 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
         """Return the labels whose probability is above ``threshold``."""
         return self._decide(self._marginals(X), self.threshold)
 
+    def _all_params(self) -> dict[str, Any]:
+        given = self.catboost_params or {}
+        params: dict[str, Any] = {
+            "iterations": self.iterations,
+            "learning_rate": self.learning_rate,
+            "depth": self.depth,
+            "random_seed": self.random_state,
+            "thread_count": self.n_jobs and effective_n_jobs(self.n_jobs),
+            "allow_writing_files": False,
+        }
+        if _NAMES_OF_VERBOSE.isdisjoint(given):
+            params["verbose"] = False
+        if _NAMES_OF_LOSS.isdisjoint(given):
+            params["loss_function"] = "MultiLogloss" if len(self._varying) > 1 else "Logloss"
+        return params | given | {"cat_features": self._categorical or None}
+
+    def _to_features(self, X: Any) -> Any:
+        """Return X as CatBoost takes it: float32, but for categories, which are strings."""
+        if not self._categorical:
+            matrix = to_matrix(X, "X", allow_nan=True)
+            is_dense = isinstance(matrix, np.ndarray)
+            return matrix.astype(np.float32) if is_dense else to_narrow_csr(matrix, np.float32)
+        cells = X.toarray() if sparse.issparse(X) else to_array(X)
+        if cells.ndim != 2 or cells.shape[1] <= max(self._categorical):
+            raise ValueError(
+                f"cat_features lists the columns {self._categorical}, but X has the shape "
+                f"{cells.shape}."
+            )
+        numbers = cells.copy()
+        numbers[:, self._categorical] = 0
+        features = pd.DataFrame(to_matrix(numbers, "X", allow_nan=True), dtype=np.float32)
+        for column in self._categorical:
+            features[column] = list(map(_spell_category, cells[:, column].tolist()))
+        return features
+
     def _marginals(self, X: Any) -> np.ndarray:
-        X = self._read_features(X)
-        marginals = np.tile(self._frequencies, (X.shape[0], 1))
+        self._check_fitted()
+        features = self._to_features(match_columns(self, _with_shape(X)))
+        marginals = np.tile(self._frequencies, (features.shape[0], 1))
         if self.model_ is not None:
             n_varying = len(self._varying)
-            marginals[:, self._varying] = label_probabilities(
-                self.model_, _for_catboost(X), n_varying
-            )
+            marginals[:, self._varying] = label_probabilities(self.model_, features, n_varying)
         return marginals
+
+    def _upgrade(self, state: dict[str, Any], version: int) -> None:
+        state["_categorical"] = []
 
 
 class CopyFeaturesClassifier(MultiLabelClassifier):
     """Predict that the body mentions just the classes that its title does.
 
     Columns are matched by name if X and y both have names, and otherwise by position. A feature
-    counts as present above 0, and the probabilities are 0 and 1.
+    counts as present above 0, and a gap as absent. The probabilities are 0 and 1.
 
     Attributes
     ----------
@@ -174,8 +226,8 @@ class CopyFeaturesClassifier(MultiLabelClassifier):
     _parameter_constraints: ClassVar[dict[str, Any]] = {}
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
-        """Match each label with its feature; nothing else is learned."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Match each label with its feature. Nothing else is learned, so weights are ignored."""
         self._read_fit_input(X, y)
         features, labels = self._columns, column_names(y, "y")
         if features is not None and labels is not None:
@@ -203,8 +255,30 @@ class CopyFeaturesClassifier(MultiLabelClassifier):
         return to_dense(self._read_features(X)[:, self._sources]) > 0
 
 
-def _for_catboost(X: Matrix) -> Any:
-    if isinstance(X, np.ndarray):
-        return X.astype(np.float32)
-    # Rebuilding narrows the indices to the 32 bits that CatBoost needs.
-    return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape, np.float32)
+def _with_shape(X: Any) -> Any:
+    return X if hasattr(X, "shape") else to_array(X)
+
+
+def _find_categorical(X: Any, catboost_params: dict[str, Any]) -> list[int]:
+    """Return the positions of the columns that ``cat_features`` lists."""
+    listed = catboost_params.get("cat_features")
+    if listed is None:
+        return []
+    names = column_names(X, "X") or []
+    if unknown := [column for column in listed if isinstance(column, str) and column not in names]:
+        raise ValueError(f"cat_features lists {unknown}, which are not among X's columns {names}.")
+    return [names.index(column) if isinstance(column, str) else int(column) for column in listed]
+
+
+def _spell_category(value: Any) -> str:
+    """Spell 1, 1.0 and True alike, since a gap makes floats of a column, and every gap alike."""
+    if pd.isna(value):
+        return "nan"
+    is_whole = isinstance(value, Real) and float(value).is_integer()
+    return str(int(value) if is_whole else value)
+
+
+def _any_column_varies(features: Any) -> bool:
+    if sparse.issparse(features):
+        return bool((features.max(axis=0) != features.min(axis=0)).sum())
+    return any(column.nunique(dropna=False) > 1 for _, column in pd.DataFrame(features).items())

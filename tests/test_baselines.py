@@ -43,6 +43,41 @@ def test_catboost_takes_sparse_input_scores_and_clones():
     assert model.model_.feature_importances_[0] == 0
 
 
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"silent": True},
+        {"logging_level": "Silent"},
+        {"verbose": 0},
+        {"objective": "MultiLogloss"},
+        {"random_state": 0, "max_depth": 6},
+    ],
+)
+def test_catboosts_other_names_for_a_setting(params, capsys):
+    X, Y = random_data(0)
+    expected = catboost().fit(X, Y).predict_proba(X)
+    assert_allclose(catboost(catboost_params=params).fit(X, Y).predict_proba(X), expected)
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("container", [np.asarray, np.ndarray.tolist, sparse.csr_array])
+def test_catboost_with_numbers_as_categories(container):
+    X, _ = random_data(0)
+    model = catboost(learning_rate=0.5, catboost_params={"cat_features": [0]})
+    model.fit(container(X), X[:, :2])
+    assert model.model_.get_cat_feature_indices() == [0]
+    assert model.score(container(X.astype(float)), X[:, :2]) == 1
+
+
+def test_catboost_with_named_categories_and_gaps():
+    X = pd.DataFrame({"size": [1.0, None, 3.0] * 30, "kind": ["a", "b", None] * 30})
+    Y = np.tile(np.eye(3), (30, 1))
+    model = catboost(learning_rate=0.5, catboost_params={"cat_features": ["kind"]}).fit(X, Y)
+    assert model.score(X[["kind", "size"]].convert_dtypes(), Y) == 1
+    with pytest.raises(ValueError, match=r"cat_features lists \['kind'\]"):
+        model.fit(X[["size"]], Y)
+
+
 def test_a_missing_catboost_gives_the_install_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "catboost", None)
     with pytest.raises(ImportError, match="pip install catboost"):

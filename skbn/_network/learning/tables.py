@@ -3,12 +3,6 @@
 import numpy as np
 
 
-def frequencies(ones: np.ndarray, total: float, smoothing: float) -> np.ndarray:
-    """Return how often 0/1 nodes are 1; with any smoothing, strictly between never and always."""
-    prior = min(smoothing, 1.0)
-    return (ones + prior / 2) / (total + prior)
-
-
 def state_frequencies(
     counts: np.ndarray, n_states: np.ndarray, offsets: np.ndarray, smoothing: float
 ) -> np.ndarray:
