@@ -179,7 +179,7 @@ def _split_columns(X: Any) -> Sequence[Any]:
 
 def _factorize(values: Any, name: str, role: str) -> Coded:
     if isinstance(values, pd.Categorical):
-        return Coded(values.codes, values.categories.tolist(), is_sorted=True)
+        return Coded(values.codes, _to_list(values.categories), is_sorted=True)
     try:
         codes, categories = pd.factorize(values)
     except TypeError as error:
@@ -187,4 +187,10 @@ def _factorize(values: Any, name: str, role: str) -> Coded:
             f"Column {name!r} of {role} holds lists or other collections, but each argument must "
             f"be a string, a number or a boolean: {error}."
         ) from None
-    return Coded(codes, categories.tolist(), is_sorted=False)
+    return Coded(codes, _to_list(categories), is_sorted=False)
+
+
+def _to_list(categories: Any) -> list[Any]:
+    """Return plain Python values, which any pickle can hold."""
+    values = np.asarray(categories, dtype=object).tolist()
+    return [value.item() if isinstance(value, np.generic) else value for value in values]

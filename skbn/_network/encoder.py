@@ -1,13 +1,14 @@
 """Turn the columns of a table into the states of nodes, and states back into values."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise, zip_longest
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from skbn._jit import kernel
 from skbn._network.arrays import HIDDEN, STATE
 from skbn._network.columns import Coded, Table
 from skbn._network.cuts import Numbers, Targets, choose_cuts
@@ -81,10 +82,8 @@ class Encoder:
         self.n_states = np.array([len(column.values) for column in columns], np.int64)
         self.categorical = {place for place, column in enumerate(columns) if column.cuts is None}
         # Row k holds each column's k-th cut, or infinity if it has fewer.
-        cuts = [column.cuts or () for column in columns]
-        self._cuts = np.full((max(1, *map(len, cuts)), len(columns)), np.inf)
-        for k, row in enumerate(self._cuts):
-            row[:] = [own[k] if k < len(own) else np.inf for own in cuts]
+        rows = zip_longest(*(column.cuts or [np.inf] for column in columns), fillvalue=np.inf)
+        self._cuts = np.array(list(rows))
 
     def encode(self, table: Table, rows: slice) -> np.ndarray:
         """Return the states of some rows of a table that holds the first of the columns."""
@@ -139,9 +138,10 @@ def learn_columns(
 
 def learn_categories(coded: Coded, name: str) -> Column:
     """Give a state to each category that occurs."""
-    occurs = np.zeros(len(coded.categories) + 1, bool)
-    occurs[coded.codes] = True  # gaps mark the last entry
-    n_categories = np.count_nonzero(occurs[:-1])
+    occurs = np.zeros(len(coded.categories), bool)
+    _mark_codes(coded.codes, occurs)
+    categories = list(compress(coded.categories, occurs.tolist()))
+    n_categories = len(categories)
     if n_categories > _FEW_CATEGORIES:
         n_rows = np.count_nonzero(coded.codes >= 0)
         if n_categories > min(MAX_STATES, 0.9 * n_rows):
@@ -150,12 +150,18 @@ def learn_categories(coded: Coded, name: str) -> Column:
                 f"may have at most {MAX_STATES}, and they must recur. Drop it if it holds "
                 "identifiers; merge rare categories; or turn text and dates into features."
             )
-    categories = [coded.categories[code] for code in np.flatnonzero(occurs[:-1])]
     if not coded.is_sorted:
         categories.sort(
             key=lambda value: (0, value) if isinstance(value, Real) else (1, str(value))
         )
     return Column(categories) if categories else EMPTY
+
+
+@kernel
+def _mark_codes(codes: np.ndarray, occurs: np.ndarray) -> None:
+    for code in codes:
+        if code >= 0:
+            occurs[code] = True
 
 
 def _learn_intervals(numbers: Numbers, targets: Targets | None, max_bins: int) -> Column:

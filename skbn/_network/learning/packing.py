@@ -76,14 +76,17 @@ def unpack(data: PackedData) -> np.ndarray:
 
 @kernel
 def _set_indicators(states: np.ndarray, starts: np.ndarray, indicators: np.ndarray) -> None:
+    n_nodes, n_rows = states.shape
     ones = starts[-1]
-    for row in range(len(indicators)):
-        for node in range(len(states)):
-            # A first state has no column. Setting the column of ones instead spares a branch.
-            state = states[node, row]
-            column = starts[node] + state - 1 if state else ones
-            indicators[row, np.uint64(column)] = 1
-        indicators[row, ones] = 1
+    for top in range(0, n_rows, WORD_SIZE):  # a few rows at a time, which stay in the cache
+        some = indicators[top : top + WORD_SIZE]
+        for node in range(n_nodes):
+            own, before = states[node, top:], starts[node] - 1
+            for row in range(len(some)):
+                # A first state has no column. It ORs a 0 into a neighbour, which spares a branch.
+                some[row, np.uint64(max(before + own[row], 0))] |= own[row] > 0
+        for row in range(len(some)):
+            some[row, ones] = 1
 
 
 @kernel

@@ -72,7 +72,7 @@ def _score_family(
     table = np.zeros(n_cells)
     for cell in range(n_cells):
         table[cell] = cells[cell, -1]
-    score = _fit_of_table(table, n_child, terms, formula) - cost
+    score = _fit_of_table(table, n_child, formula) - cost
 
     for node in range(len(gains)):
         fits = cells.shape[1] > 1 and n_cells * n_states[node] <= MAX_CELLS
@@ -88,13 +88,13 @@ def _score_family(
         for cell in range(n_cells):
             earlier, later = cell % stride, cell // (stride * n_parent)
             merged[earlier + stride * later] += table[cell]
-        gains[parent] = _fit_of_table(merged, n_child, terms, formula) - cost / n_parent - score
+        gains[parent] = _fit_of_table(merged, n_child, formula) - cost / n_parent - score
         stride *= n_parent
     return score
 
 
 @kernel
-def _fit_of_table(table: np.ndarray, n_child: int, terms: np.ndarray, formula: tuple) -> float:
+def _fit_of_table(table: np.ndarray, n_child: int, formula: tuple) -> float:
     """Return a table's score without the penalty."""
     cell_prior, row_prior = _priors(formula[0], len(table) // n_child, n_child)
     fit = 0.0
@@ -102,8 +102,8 @@ def _fit_of_table(table: np.ndarray, n_child: int, terms: np.ndarray, formula: t
         row = 0.0
         for cell in range(start, start + n_child):
             row += table[cell]
-            fit += _term(table[cell], cell_prior, terms, formula)
-        fit -= _term(row, row_prior, terms, formula)
+            fit += _term(table[cell], cell_prior, formula)
+        fit -= _term(row, row_prior, formula)
     return fit
 
 
@@ -122,11 +122,12 @@ def _add_fits_of_splits(
     The node's states split each cell into parts, which are laid out as ``owners`` is.
     """
     n_rows, n_indicators, n_parts = len(cells) // n_child, cells.shape[1] - 1, len(owners)
-    priors = np.zeros((2, n_parts), np.int64)
+    cell_priors, row_priors = np.zeros(n_parts, np.int64), np.zeros(n_parts, np.int64)
     for i in range(n_parts):
-        priors[0, i], priors[1, i] = _priors(formula[0], n_rows * n_states[owners[i]], n_child)
+        cell_priors[i], row_priors[i] = _priors(formula[0], n_rows * n_states[owners[i]], n_child)
 
-    parts, row_parts, fits = np.zeros(n_parts), np.zeros(n_parts), np.zeros(n_parts)
+    parts, row_parts = np.zeros(n_parts), np.zeros(n_parts)
+    cell_terms, row_terms = np.zeros(n_parts), np.zeros(n_parts)
     for row in range(n_rows):
         is_empty = True
         for cell in range(row * n_child, (row + 1) * n_child):
@@ -140,13 +141,13 @@ def _add_fits_of_splits(
                 parts[np.uint64(n_indicators + owners[i])] -= parts[i]
             for i in range(n_parts):
                 row_parts[i] += parts[i]
-                fits[i] += _term(parts[i], priors[0, i], terms, formula)
+            _add_terms(parts, cell_priors, terms, formula, cell_terms)
         if not is_empty:
+            _add_terms(row_parts, row_priors, terms, formula, row_terms)
             for i in range(n_parts):
-                fits[i] -= _term(row_parts[i], priors[1, i], terms, formula)
                 row_parts[i] = 0
     for i in range(n_parts):
-        out[owners[i]] += fits[i]
+        out[owners[i]] += cell_terms[i] - row_terms[i]
 
 
 @kernel
@@ -163,22 +164,28 @@ def _priors(code: int, n_rows: int, n_child: int) -> tuple[int, int]:
 
 
 @kernel
-def _term(count: float, prior: int, terms: np.ndarray, formula: tuple) -> float:
-    """Return a count's term, from ``terms`` if it is there."""
-    at = np.uint64(prior), np.uint64(np.int64(count))
-    is_remembered = prior < terms.shape[0] and 0 <= count < terms.shape[1]
-    if is_remembered and terms[at] != 0:
-        return terms[at]
+def _add_terms(
+    counts: np.ndarray, priors: np.ndarray, terms: np.ndarray, formula: tuple, out: np.ndarray
+) -> None:
+    """Add each count's term to ``out``. ``terms`` remembers them, with 0 for "not yet"."""
+    n_priors, n_counts = terms.shape
+    for i in range(len(counts)):
+        if priors[i] < n_priors and 0 <= counts[i] < n_counts:
+            at = np.uint64(priors[i]), np.uint64(np.int64(counts[i]))
+            if terms[at] == 0:
+                terms[at] = _term(counts[i], priors[i], formula) + 1e-300
+            out[i] += terms[at]
+        else:
+            out[i] += _term(counts[i], priors[i], formula)
 
+
+@kernel
+def _term(count: float, prior: int, formula: tuple) -> float:
     code, prior_size, scale = formula
     weight = count * scale
     if weight <= 0:
-        term = 0.0
-    elif code == _LIKELIHOOD:
-        term = weight * math.log(weight)
-    else:
-        prior_weight = prior_size / prior if code == _BDEU else prior
-        term = math.lgamma(weight + prior_weight) - math.lgamma(prior_weight)
-    if is_remembered:
-        terms[at] = term + 1e-300  # 0 stands for a term that is not there yet
-    return term
+        return 0.0
+    if code == _LIKELIHOOD:
+        return weight * math.log(weight)
+    prior_weight = prior_size / prior if code == _BDEU else prior
+    return math.lgamma(weight + prior_weight) - math.lgamma(prior_weight)
