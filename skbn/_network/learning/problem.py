@@ -1,7 +1,7 @@
 """What a structure search is given: a score, and the graphs it may choose from."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from graphlib import CycleError
 from typing import NamedTuple
@@ -60,17 +60,19 @@ class Problem:
         return self._remembered(child, parents, len(parents) < self.max_parents)
 
     def score(self, graph: Graph) -> float:
-        return sum(self.family(child, parents)[0] for child, parents in enumerate(graph))
+        return sum(score for score, _ in self._families(graph))
 
     def edge_gains(self, graph: Graph) -> np.ndarray:
         """Return what the score would lose without each edge, in the order of ``edges_of``."""
-        return -np.array(
-            [
-                self.family(child, parents)[1][parent]
-                for child, parents in enumerate(graph)
-                for parent in parents
-            ]
-        )
+        each = zip(graph, self._families(graph), strict=True)
+        return -np.array([gains[parent] for parents, (_, gains) in each for parent in parents])
+
+    def _families(self, graph: Graph) -> Iterator[tuple[float, np.ndarray]]:
+        """Score a finished graph: from memory, or else without the costly additions."""
+        memory = self._remembered.cache_info()
+        if memory.currsize == memory.maxsize:
+            return (self.scorer(child, parents, False) for child, parents in enumerate(graph))
+        return map(self.family, range(self.n_nodes), graph)
 
 
 def check_demanded(
