@@ -84,12 +84,12 @@ def remember_columns(estimator: Any, X: Any) -> None:
     estimator._columns = column_names(X, "X")
     vars(estimator).pop("feature_names_in_", None)
     vars(estimator).pop("n_features_in_", None)
-    if estimator._columns is None:
+    if len(getattr(X, "shape", ())) != 2:
         validate_data(estimator, X, skip_check_array=True)
         return
-    # validate_data is slow on data frames, and refuses names of mixed types.
-    estimator.n_features_in_ = len(estimator._columns)
-    if all(isinstance(name, str) for name in X.columns):
+    # validate_data is slow beside a small fit, and refuses names of mixed types.
+    estimator.n_features_in_ = X.shape[1]
+    if estimator._columns is not None and all(isinstance(name, str) for name in X.columns):
         estimator.feature_names_in_ = np.array(estimator._columns, dtype=object)
 
 

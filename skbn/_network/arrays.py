@@ -1,8 +1,8 @@
 """A Bayesian network over discrete variables, as arrays."""
 
-import math
 from collections.abc import Sequence
 from graphlib import TopologicalSorter
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -51,13 +51,12 @@ class Network(NamedTuple):
 def to_arrays(graph: Graph, n_states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the ``parents`` and ``offsets`` of a network with this graph."""
     width = max(map(len, graph))
-    parents = np.array([family + (-1,) * (width - len(family)) for family in graph], np.int32)
-    counts = n_states.tolist()
-    table_sizes = [
-        counts[node] * math.prod(counts[parent] for parent in family)
-        for node, family in enumerate(graph)
-    ]
-    return parents, np.cumsum([0, *table_sizes], dtype=np.int64)
+    padded = chain.from_iterable(family + (-1,) * (width - len(family)) for family in graph)
+    parents = np.fromiter(padded, np.int32).reshape(len(graph), width)
+    n_configurations = np.where(parents >= 0, n_states[parents], 1).prod(axis=1)
+    offsets = np.zeros(len(graph) + 1, np.int64)
+    offsets[1:] = (n_states * n_configurations).cumsum()
+    return parents, offsets
 
 
 def binary_network(parents: np.ndarray, chances_of_one: np.ndarray) -> Network:

@@ -1,5 +1,6 @@
 """What every estimator with a network shares: its graph, and asking it about many rows."""
 
+import secrets
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -153,7 +154,7 @@ def check_size(n_nodes: int) -> None:
 
 def to_seed(random_state: Any) -> int:
     if random_state is None:  # fresh entropy leaves NumPy's global generator alone
-        return int(np.random.SeedSequence().generate_state(1)[0])
+        return secrets.randbits(32)
     if isinstance(random_state, Integral):
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31))

@@ -1,6 +1,7 @@
 """Turn the columns of a table into the states of nodes, and states back into values."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import compress, pairwise, zip_longest
 from numbers import Real
 from typing import Any, NamedTuple
@@ -80,15 +81,27 @@ class Encoder:
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
         self.n_states = np.array([len(column.values) for column in columns], np.int64)
-        self.categorical = {place for place, column in enumerate(columns) if column.cuts is None}
-        # Row k holds each column's k-th cut, or infinity if it has fewer.
-        rows = zip_longest(*(column.cuts or [np.inf] for column in columns), fillvalue=np.inf)
-        self._cuts = np.array(list(rows))
+
+    @cached_property
+    def categorical(self) -> set[int]:
+        return {place for place, column in enumerate(self.columns) if column.cuts is None}
+
+    @cached_property
+    def _are_flags(self) -> bool:
+        return all(column.cuts == FLAG.cuts for column in self.columns)
+
+    @cached_property
+    def _cuts(self) -> np.ndarray:
+        """Row k holds each column's k-th cut, or infinity if it has fewer."""
+        cuts = (column.cuts or [np.inf] for column in self.columns)
+        return np.array(list(zip_longest(*cuts, fillvalue=np.inf)))
 
     def encode(self, table: Table, rows: slice) -> np.ndarray:
         """Return the states of some rows of a table that holds the first of the columns."""
         numbers = row_slice(table.numbers, rows)
         if not table.coded:
+            if self._are_flags and numbers.dtype.kind != "f":  # spares a conversion to floats
+                return (numbers > 0).view(np.int8)
             return _cut(numbers, self._cuts[:, : numbers.shape[1]])
         states = np.empty((len(numbers), table.shape[1]), STATE, order="F")
         numeric = table.numeric

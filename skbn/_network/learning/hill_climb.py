@@ -15,7 +15,7 @@ class Walk:
     def __init__(self, problem: Problem) -> None:
         n_nodes = problem.n_nodes
         self.problem = problem
-        self.graph: list[tuple[int, ...]] = [()] * n_nodes
+        self.graph = list(problem.required)
         self.scores = [0.0] * n_nodes
         self.clock = 0
         self.taboo_until = np.zeros((n_nodes, n_nodes), np.int32)
@@ -25,9 +25,11 @@ class Walk:
         self._bounds = np.full(n_nodes, np.inf)
         # Each node's ancestors and itself as a set of bits, and whose parents have changed since.
         self._ancestors = np.zeros((n_nodes, n_nodes // 64 + 1), np.int64)
-        self._changed = np.zeros(n_nodes, bool)
-        for child, parents in enumerate(problem.required):
-            self.set_parents(child, parents)
+        self._changed = np.ones(n_nodes, bool)
+        for child, parents in enumerate(self.graph):
+            self.scores[child], self._gains[child] = problem.family(child, parents)
+            if parents:
+                self._parents[child, : len(parents)] = parents
 
     def best_move(self) -> tuple[float, int, int, bool]:
         """Return the gain, parent and child of the best move, and whether it is a reversal."""

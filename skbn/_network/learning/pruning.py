@@ -26,6 +26,8 @@ def prune(
         counted = count_network(data, graph)
         p_values = associate(counted, conditional).p_value
         doubtful = np.flatnonzero(p_values >= alpha)
+        if len(doubtful) == 0:
+            return graph, counted
         weakest_first = doubtful[np.argsort(-p_values[doubtful], kind="stable")]
         parents, children = (ends[weakest_first].tolist() for ends in edges_of(counted.parents))
         pruned = set()

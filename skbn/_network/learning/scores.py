@@ -72,7 +72,7 @@ def _score_family(
     table = np.zeros(n_cells)
     for cell in range(n_cells):
         table[cell] = cells[cell, -1]
-    score = _fit_of_table(table, n_child, formula) - cost
+    score = _fit_of_table(table, n_child, terms, formula) - cost
 
     for node in range(len(gains)):
         fits = cells.shape[1] > 1 and n_cells * n_states[node] <= MAX_CELLS
@@ -88,22 +88,26 @@ def _score_family(
         for cell in range(n_cells):
             earlier, later = cell % stride, cell // (stride * n_parent)
             merged[earlier + stride * later] += table[cell]
-        gains[parent] = _fit_of_table(merged, n_child, formula) - cost / n_parent - score
+        gains[parent] = _fit_of_table(merged, n_child, terms, formula) - cost / n_parent - score
         stride *= n_parent
     return score
 
 
 @kernel
-def _fit_of_table(table: np.ndarray, n_child: int, formula: tuple) -> float:
+def _fit_of_table(table: np.ndarray, n_child: int, terms: np.ndarray, formula: tuple) -> float:
     """Return a table's score without the penalty."""
-    cell_prior, row_prior = _priors(formula[0], len(table) // n_child, n_child)
+    n_cells, n_rows = len(table), len(table) // n_child
+    size = n_cells + n_rows  # the cells are followed by the sums of their rows
+    counts, priors, own_terms = np.zeros(size), np.zeros(size, np.int64), np.zeros(size)
+    for cell in range(n_cells):
+        row = n_cells + cell // n_child
+        counts[cell] = table[cell]
+        counts[row] += table[cell]
+        priors[cell], priors[row] = _priors(formula[0], n_rows, n_child)
+    _add_terms(counts, priors, terms, formula, own_terms)
     fit = 0.0
-    for start in range(0, len(table), n_child):
-        row = 0.0
-        for cell in range(start, start + n_child):
-            row += table[cell]
-            fit += _term(table[cell], cell_prior, formula)
-        fit -= _term(row, row_prior, formula)
+    for i in range(size):
+        fit += own_terms[i] if i < n_cells else -own_terms[i]
     return fit
 
 
