@@ -15,14 +15,27 @@ _USUAL_ROWS = 256  # a hint for the layout; any number of rows works
 
 def has_onednn(device: torch.device) -> bool:
     on_x86 = device.type == "cpu" and torch.cpu.get_capabilities()["architecture"] == "x86_64"
-    return on_x86 and torch.backends.mkldnn.is_available()
+    switched_on = torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
+    return on_x86 and bool(switched_on) and _operators_work(torch.float32)
 
 
 def has_bfloat16(device: torch.device) -> bool:
     cpu = torch.cpu.get_capabilities()
     native = bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16"))
     # oneDNN alone would also say yes to slow emulation, and its settings can hide instructions.
-    return native and has_onednn(device) and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return native and has_onednn(device) and _operators_work(torch.bfloat16)
+
+
+def _operators_work(dtype: torch.dtype) -> bool:
+    """Try one product, since private operators may be renamed or changed in any release."""
+    weight, bias, rows = torch.tensor([[1.0, 2.0]]), torch.tensor([3.0]), torch.tensor([[4.0, 5.0]])
+    try:
+        if dtype == torch.bfloat16 and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+            return False
+        product = _multiply(_pack(weight.to(dtype)), bias.to(dtype), rows)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+    return product.tolist() == [[17.0]]
 
 
 def on_onednn(model: Any, dtype: torch.dtype) -> Any:
@@ -34,9 +47,12 @@ def on_onednn(model: Any, dtype: torch.dtype) -> Any:
             own = torch.float32 if layer.out_features == model.config.num_labels else dtype
             weight = layer.weight.detach().to(own)
             bias = None if layer.bias is None else layer.bias.detach().to(own)
-            packed = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
-            layer.forward = partial(_multiply, packed, bias)
+            layer.forward = partial(_multiply, _pack(weight), bias)
     return twin
+
+
+def _pack(weight: torch.Tensor) -> torch.Tensor:
+    return torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
 
 
 def _multiply(weight: torch.Tensor, bias: torch.Tensor | None, rows: torch.Tensor) -> torch.Tensor:
