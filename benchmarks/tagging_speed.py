@@ -18,10 +18,11 @@ from skbn import BayesianNetworkMultiLabelClassifier, CodeBERTEntityVectorizer
 from skbn.datasets import load_question_entities, read_questions
 from skbn.metrics import get_scorer
 from skbn.tagging import _loading, _runner
+from skbn.tagging._annotate import read_words
 from skbn.tagging._cache import process_cache
 from skbn.tagging._onednn import has_bfloat16
+from skbn.tagging._prose import prose_words
 from skbn.tagging._source import locate
-from skbn.tagging._words import split_sentences
 
 HAS_BFLOAT16 = has_bfloat16(torch.device("cpu"))
 PEER_WINDOW = 510  # tokens; the pipeline drops the rest of a longer text
@@ -64,16 +65,33 @@ def tagging_rows(base: str, questions: Any) -> Iterator[list[str]]:
             yield [f"{column}, {name}", f"{rate:,.0f}", *peers, target]
 
 
+def compact_rows(questions: Any) -> Iterator[list[str]]:
+    """Time what the newest tagger, kept code and a long list of names add, on 1,500 bodies."""
+    prose = questions["body"][:1500].tolist()
+    with_code = next(read_questions(DATA / "questions.jsonl.gz", keep_code=True, chunksize=1500))
+    names = {"LIBRARY": [f"our-sdk-{number}" for number in range(100_000)]}
+
+    def seconds(texts: Any, **options: Any) -> float:
+        transform = CodeBERTEntityVectorizer("compact", verbose=False, **options).transform
+        return min(uncached_time(transform, texts) for _ in range(2))
+
+    plain = seconds(prose)
+    for name, own, reference, target in (
+        ("The newest tagger, against revision 1", plain, seconds(prose, revision="1"), "1.3x"),
+        ("Code kept, against left out", seconds(with_code["body"]), plain, "2x"),
+        ("100,000 names, against none", seconds(prose, names=names), plain, ""),
+    ):
+        yield [name, duration(own), duration(reference), ratio(own / reference), target]
+
+
 def rounding_rows(base: str, questions: Any) -> Iterator[list[Any]]:
     """Find how close a call must be for bfloat16 to get it wrong, which sets the margin."""
-    texts, logits = questions["body"].sample(1500, random_state=5), []
+    texts, logits = questions["body"].sample(1500, random_state=5).tolist(), []
     for bfloat16 in (True, False):
         with patch.object(_runner, "BFLOAT16_MARGIN", 0):
             tagger(base, bfloat16)
-        splitter, model = _loading.load(locate(base, None), "cpu")
-        sentences = [[text[a:b] for a, b in own] for text in texts for own in split_sentences(text)]
-        readings = sorted(model.read(splitter.windows(sentences)), key=lambda pair: pair[0])
-        logits.append(np.concatenate([reading.logits for _, reading in readings]))
+        words = prose_words(texts, keep_marks=False)
+        logits.append(read_words(words, locate(base, None), "cpu")[1])
     wrong = logits[0].argmax(axis=1) != logits[1].argmax(axis=1)
     leads = np.diff(np.sort(logits[0][wrong])[:, -2:])
     yield [f"{len(wrong):,}", wrong.sum(), float(leads.max(initial=0)), _runner.BFLOAT16_MARGIN]
@@ -120,6 +138,7 @@ if __name__ == "__main__":
         "Target",
     ]
     print_table(header, tagging_rows(sys.argv[1], frame))
+    print_table(["Case", "Time", "Reference", "Ratio", "At most"], compact_rows(frame))
     print_table(
         ["6 x 5 grid", "On raw titles", "One pass, and the grid on matrices", "Ratio", "Target"],
         grid_rows(frame),

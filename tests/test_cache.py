@@ -47,7 +47,7 @@ def test_an_interruption_keeps_what_was_tagged(disk, toy, tmp_path, tagged, monk
             raise KeyboardInterrupt
         return annotate(*args)
 
-    monkeypatch.setattr(_jobs, "CHARACTERS_A_JOB", 1000)
+    monkeypatch.setattr(_jobs, "CHARACTERS_PER_JOB", 1000)
     monkeypatch.setattr(_jobs, "annotate", interrupted)
     with pytest.raises(KeyboardInterrupt):
         vectorizer.transform(toy["title"])

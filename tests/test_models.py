@@ -1,7 +1,9 @@
 """Loading models of any shape, and running them."""
 
 import json
-import socket
+from copy import deepcopy
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,11 +18,10 @@ from transformers import (
 )
 
 from skbn import CodeBERTEntityVectorizer as Vectorizer
-from skbn.tagging import _jobs, _runner
+from skbn.tagging import _jobs, _onednn, _runner
 from skbn.tagging._loading import load
-from skbn.tagging._onednn import has_bfloat16
+from skbn.tagging._prose import prose_sentences
 from skbn.tagging._source import locate
-from skbn.tagging._words import split_sentences
 from tests.conftest import run_python
 from tests.tiny_models import LABELS, save_roberta
 
@@ -36,14 +37,14 @@ def edit_config(folder, **changes):
 
 
 def test_outputs_match_transformers_run_a_sentence_at_a_time(roberta):
-    texts = ["Java here. use (Java), an int", "sort an array", "<s> MIT </s>"]
+    texts = ["Java here. use (Java), an int", "sort an `array`", "<s> MIT </s>"]
     tokenizer = AutoTokenizer.from_pretrained(
         roberta, add_prefix_space=True, split_special_tokens=True
     )
     model, expected = AutoModelForTokenClassification.from_pretrained(roberta), []
     for text in texts:
         logits, states = [], []
-        for sentence in split_sentences(text):
+        for sentence in prose_sentences(text, keep_marks=False):
             inputs = tokenizer(
                 [text[a:b] for a, b in sentence], is_split_into_words=True, return_tensors="pt"
             )
@@ -71,44 +72,65 @@ def test_outputs_match_transformers_run_a_sentence_at_a_time(roberta):
 
 
 def test_a_word_has_the_same_pieces_anywhere_and_control_tokens_are_text(roberta):
-    splitter, _ = load(locate(roberta, None), None)
-    first, later, markup = splitter.windows([["Java"], ["use", "Java"], ["<s>old</s>", "<mask>"]])
+    tokenizer, _ = load(locate(roberta, None), None)
+    first, later, markup = tokenizer.windows([["Java"], ["use", "Java"], ["<s>old</s>", "<mask>"]])
     assert first.ids[1:] == later.ids[2:]
     assert len(first.ids) == 3
     assert min(markup.ids[1:-1]) > 4
 
 
 def test_the_window_comes_from_the_model_if_the_tokenizer_has_none(roberta):
-    splitter, _ = load(locate(roberta, None), None)
+    tokenizer, _ = load(locate(roberta, None), None)
     words = ["use", "Java"] * 100 + ["\u00e9" * 200, "here"]
-    windows = splitter.windows([words])
+    windows = tokenizer.windows([words])
     assert max(len(window.ids) for window in windows) == 40
     assert sum(len(window.firsts) for window in windows) == len(words)
     assert Vectorizer(roberta).transform([" ".join(words)]).shape == (1, 3)
 
 
-@pytest.mark.skipif(not has_bfloat16(torch.device("cpu")), reason="needs a processor with bfloat16")
 def test_half_precision_gives_float32s_labels(roberta, toy, monkeypatch):
-    splitter, exact = load(locate(roberta, None), None)
+    source = locate(roberta, None)
+    tokenizer, exact = load(source, None)
     model = AutoModelForTokenClassification.from_pretrained(roberta)
-    windows = splitter.windows([[word] for word in sorted(set(" ".join(toy["body"]).split()))])
+    windows = tokenizer.windows([[word] for word in sorted(set(" ".join(toy["body"]).split()))])
 
     def labels(reader):
-        return {i: reading.logits.argmax() for i, reading in reader.read(windows)}
+        return {i: reading.labels[0] for i, reading in reader.read(windows)}
 
+    def in_plain_torch(model, dtype):
+        return deepcopy(model).to(dtype).float()  # rounds the weights, on any processor
+
+    if not _onednn.has_bfloat16(torch.device("cpu")):
+        monkeypatch.setattr(_runner, "has_bfloat16", lambda device: True)
+        monkeypatch.setattr(_runner, "on_onednn", in_plain_torch)
     monkeypatch.setattr(_runner, "_WIDE", 0)
-    assert labels(_runner.Runner(model, 1)) == labels(exact)
+    assert labels(_runner.Runner(model, 1, source)) == labels(exact)
     monkeypatch.setattr(_runner, "BFLOAT16_MARGIN", 0)
-    assert labels(_runner.Runner(model, 1)) != labels(exact)
+    assert labels(_runner.Runner(model, 1, source)) != labels(exact)
+
+
+@pytest.mark.parametrize("trouble", ["renamed", "changed", "switched off"])
+def test_plain_torch_runs_where_onednn_cannot(roberta, tmp_path, monkeypatch, trouble):
+    expected = Vectorizer(roberta, output="probability").transform(["use Java"])
+    if trouble == "switched off":
+        monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+        monkeypatch.setattr(_onednn, "_multiply", lambda *arguments: pytest.fail("oneDNN ran"))
+    else:
+        operators = (
+            {"_reorder_linear_weight": lambda weight: weight} if trouble == "changed" else {}
+        )
+        monkeypatch.setattr(torch.ops, "mkldnn", SimpleNamespace(**operators))
+    vectorizer = Vectorizer(save_roberta(tmp_path / "copy"), output="probability", memory=tmp_path)
+    assert_allclose(vectorizer.transform(["use Java"]), expected, atol=1e-5)
 
 
 def test_onednn_and_a_callers_autocast_leave_the_logits_as_they_are(toy, monkeypatch):
     source = locate("compact", None)
-    splitter, fast = load(source, "cpu")
+    tokenizer, fast = load(source, "cpu")
     monkeypatch.setattr(_runner, "has_onednn", lambda device: False)
-    model = AutoModelForTokenClassification.from_pretrained(source.location, dtype=torch.float32)
-    windows = splitter.windows([title.split() for title in toy["title"]])
-    expected = dict(_runner.Runner(model, 0).read(windows))
+    model = AutoModelForTokenClassification.from_pretrained(source.folder, dtype=torch.float32)
+    windows = tokenizer.windows([title.split() for title in toy["title"]])
+    expected = dict(_runner.Runner(model, 0, source).read(windows))
     with torch.autocast("cpu"):
         found = dict(fast.read(windows))
     for i in range(len(windows)):
@@ -138,8 +160,8 @@ def test_other_architectures_give_their_own_logits(roberta, tmp_path, kind, size
     model = AutoModelForTokenClassification.from_config(config).eval()
     for part in (tokenizer, model):
         part.save_pretrained(tmp_path)
-    splitter, reader = load(locate(tmp_path, None), "cpu")
-    windows = splitter.windows([["use", "Java", "here"], ["sort"]])
+    tokenizer, reader = load(locate(tmp_path, None), "cpu")
+    windows = tokenizer.windows([["use", "Java", "here"], ["sort"]])
     assert len(windows) == 2
     for i, reading in reader.read(windows):
         expected = model(torch.tensor([windows[i].ids])).logits[0, list(windows[i].firsts)]
@@ -161,7 +183,7 @@ def test_new_weights_in_the_same_folder_get_new_answers(tmp_path, memory):
 
 def test_a_worker_with_other_weights_refuses(roberta):
     with pytest.raises(OSError, match="differ between workers"):
-        _jobs._run_job(["text"], str(roberta), None, "another fingerprint", None)
+        _jobs._run_job(["text"], str(roberta), "", "another fingerprint", 2, None)
 
 
 @pytest.mark.parametrize("architecture", [RobertaForMaskedLM, RobertaForSequenceClassification])
@@ -203,40 +225,25 @@ def test_a_wrong_name_is_refused_in_fit(model, cause):
         Vectorizer(model).fit(["use Java"])
 
 
-def test_an_unreachable_hub_names_the_way_out(tmp_path):
-    code = """
-        from skbn import CodeBERTEntityVectorizer
-        try:
-            CodeBERTEntityVectorizer().fit_transform(["use Java"])
-        except OSError as error:
-            print(error)
-    """
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        endpoint = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        message = run_python(
-            code, HF_ENDPOINT=endpoint, HF_HOME=str(tmp_path), HF_HUB_OFFLINE="0", no_proxy="*"
-        )
-    assert message.startswith(
-        "Cannot load the model 'mrm8488/codebert-base-finetuned-stackoverflow-ner'"
-    )
-    assert 'model="compact"' in message
+def test_weights_that_are_not_numbers_are_refused(tmp_path):
+    weights = torch.load(save_roberta(tmp_path) / "pytorch_model.bin")
+    weights["classifier.weight"][1, 0] = torch.nan
+    torch.save(weights, tmp_path / "pytorch_model.bin")
+    with pytest.raises(OSError, match="NaN or infinite scores"):
+        Vectorizer(tmp_path).transform(["use Java"])
 
 
-def test_a_model_from_the_hubs_cache_is_pinned_to_its_commit(tmp_path, roberta):
-    commit, repository = "a" * 40, tmp_path / "models--someone--tiny"
-    (repository / "snapshots").mkdir(parents=True)
-    (repository / "refs").mkdir()
-    (repository / "refs" / "main").write_text(commit)
-    save_roberta(repository / "snapshots" / commit)
-    code = """
-        from skbn import CodeBERTEntityVectorizer
-        vectorizer = CodeBERTEntityVectorizer("someone/tiny", output="count")
-        counts = vectorizer.transform(["use Java here and sort"])
-        print(vectorizer._source().commit, counts.tolist())
-    """
-    expected = Vectorizer(roberta, output="count").transform(["use Java here and sort"]).tolist()
-    assert run_python(code, HF_HUB_CACHE=str(tmp_path)) == f"{commit} {expected}"
+def test_a_rewritten_file_is_noticed_where_ctime_is_the_time_of_creation(tmp_path, monkeypatch):
+    stat = Path.stat
+
+    def as_on_windows(path, **options):
+        status = stat(path, **options)
+        fields = {name: getattr(status, name) for name in dir(status) if name.startswith("st_")}
+        return SimpleNamespace(**fields | {"st_ctime": 0, "st_ctime_ns": 0})
+
+    monkeypatch.setattr(Path, "stat", as_on_windows)
+    first, second = (locate(save_roberta(tmp_path, seed), None) for seed in (1, 2))
+    assert first.fingerprint != second.fingerprint
 
 
 def test_an_unusable_device_is_named(roberta, tagged):

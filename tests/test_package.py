@@ -176,14 +176,6 @@ def test_saved_models_still_load_and_predict_the_same(name):
     assert model.predict(X).shape == expected.shape
 
 
-def test_a_saved_tag_cache_still_serves(tmp_path, tagged, monkeypatch):
-    shutil.copy(saved_models.FOLDER / "tags-v1.sqlite3", tmp_path)
-    monkeypatch.setattr(_cache, "RULES_VERSION", 1)
-    spans = CodeBERTEntityVectorizer("compact", memory=tmp_path).extract([saved_models.CACHED_TEXT])
-    assert spans[["text", "class"]].to_numpy().tolist() == [["Java", "LANGUAGE"]]
-    assert not tagged
-
-
 @pytest.mark.parametrize("name", saved_models.MODELS)
 def test_pickles_name_no_private_part_of_the_package(name):
     content = pickle.dumps(saved_models.fit(name)[0])

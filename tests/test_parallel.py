@@ -28,7 +28,7 @@ pytestmark = pytest.mark.filterwarnings(
 def serial(toy, monkeypatch):
     counts = CodeBERTEntityVectorizer("compact", output="count").transform(toy["body"])
     process_cache.clear()
-    monkeypatch.setattr(_jobs, "CHARACTERS_A_JOB", 400)
+    monkeypatch.setattr(_jobs, "CHARACTERS_PER_JOB", 400)
     return counts
 
 

@@ -1,17 +1,14 @@
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skbn.tagging._annotate import join_words
-from skbn.tagging._classes import read_classes
-from skbn.tagging._words import MAX_WORD_LENGTH, split_sentences
+from skbn.tagging._prose import prose_sentences
+from skbn.tagging._words import MAX_WORD_LENGTH, split_sentences_as_first_released
 
 
-def cut(text):
-    return " / ".join(
-        " ".join(text[a:b] for a, b in sentence) for sentence in split_sentences(text)
-    )
+def cut(text, keep_marks=True):
+    sentences = prose_sentences(text, keep_marks)
+    return " | ".join(" ".join(text[a:b] for a, b in sentence) for sentence in sentences)
 
 
 @pytest.mark.parametrize(
@@ -19,11 +16,11 @@ def cut(text):
     [
         ("use (Java) here", "use ( Java ) here"),
         ('use "Java", or \u201cC\u201d', 'use " Java " , or \u201c C \u201d'),
-        ("C++, C#; .NET: node.js! v2.3.1?", "C++ , C# ; .NET : node.js ! / v2.3.1 ?"),
+        ("C++, C#; .NET: node.js! v2.3.1?", "C++ , C# ; .NET : node.js ! | v2.3.1 ?"),
         ("a\tb\u00a0c\U0001f600d\u200be", "a b c \U0001f600 d e"),
-        ("one\r\n\r\ntwo\u2028three", "one / two / three"),
+        ("one\r\n\r\ntwo\u2028three", "one | two | three"),
         ("I'm sure it doesn\u2019t, is n't", "I 'm sure it does n\u2019t , is n't"),
-        ("(call run(x[0]).) Next", "( call run(x[0]) . ) / Next"),
+        ("(call run(x[0]).) Next", "( call run(x[0]) . ) | Next"),
         ('set type="text".', 'set type="text" .'),
         ("e.g. Java vs. Go... or ... not", "e.g . Java vs . Go ... or ... not"),
         ("Java,Python and 30,000 f(a,b)", "Java , Python and 30,000 f(a,b)"),
@@ -36,10 +33,55 @@ def test_words_are_cut_as_in_the_corpus(text, expected):
     assert cut(text) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a Java/Android app", "a Java / Android app"),
+        ("(html5/css3/js), C/C++", "( html5 / css3 / js ) , C / C++"),
+        ("React/Node.js or C#/.NET", "React / Node.js or C# / .NET"),
+        ("it fails.The log", "it fails . | The log"),
+        ("why?I'm lost", "why ? | I 'm lost"),
+    ],
+)
+def test_joined_words_come_apart(text, expected):
+    assert cut(text) == expected
+
+
+@pytest.mark.parametrize(
+    "word",
+    """TCP/IP I/O PL/SQL CI/CD HTTP/2 1/2/2020 /usr/bin src/main app/models/user lib/util.py ../up
+    https://example.org/a/b example.org/page application/json origin/main @scope/package
+    System.Text java.util.List items.Any() ASP.Net""".split(),  # noqa: SIM905
+)
+def test_names_paths_and_addresses_stay_whole(word):
+    assert cut(f"see {word} here") == f"see {word} here"
+
+
+@pytest.mark.parametrize(
+    ("text", "with_marks", "without"),
+    [
+        ("use `a/b` now", "use ` a/b ` now", "use a/b now"),
+        ("`x ? y. z` stays", "` x ? y . z ` stays", "x ? y . z stays"),
+        ("``a`b`` c", "` a ` b ` c", "a ` b c"),
+        ("don`t\nstop`", "don ` t | stop `", "don ` t | stop `"),
+        ("a\n```c\nint x;\n```\nb", "a | b", "a | b"),
+    ],
+)
+def test_marks_reach_only_the_taggers_that_know_them(text, with_marks, without):
+    assert cut(text) == with_marks
+    assert cut(text, keep_marks=False) == without
+
+
+def test_the_first_release_cut_less():
+    text = "Java/Android.It `a`"
+    (sentence,) = split_sentences_as_first_released(text)
+    assert [text[a:b] for a, b in sentence] == ["Java/Android.It", "`", "a", "`"]
+
+
 @settings(max_examples=300)
-@given(st.text() | st.text("a.,'\"()[] \nnts?"))
+@given(st.text(st.characters(exclude_characters="`~")) | st.text("aI/.,'\"()[] \nnts?"))
 def test_words_are_in_order_and_no_visible_character_is_lost(text):
-    words = [word for sentence in split_sentences(text) for word in sentence]
+    words = [word for sentence in prose_sentences(text, True) for word in sentence]
     places = [i for start, end in words for i in range(start, end)]
     assert all(start < end for start, end in words)
     assert places == sorted(set(places))
@@ -49,34 +91,6 @@ def test_words_are_in_order_and_no_visible_character_is_lost(text):
 
 
 def test_an_endless_word_is_cut_into_bounded_ones():
-    (sentence,) = split_sentences("x" * 1_000_000)
+    (sentence,) = prose_sentences("x" * 1_000_000, True)
     assert {end - start for start, end in sentence} == {MAX_WORD_LENGTH}
     assert sentence[-1][1] == 1_000_000
-
-
-def test_classes_come_from_the_labels_in_any_order():
-    classes = read_classes(("B-Licence", "I-Data Type", "O", "S-per", "MISC"))
-    assert classes.names == ["DATA_TYPE", "LICENSE", "MISC", "PER"]
-    assert classes.of_label.tolist() == [1, 0, -1, 3, 2]
-    assert classes.begins.tolist() == [True, False, False, True, False]
-
-
-def test_words_join_into_spans():
-    names = ("O", "B-A", "I-A", "I-B")
-    labels = np.array(
-        [names.index(name) for name in ["B-A", "I-A", "B-A", "I-B", "I-B", "O", "I-A"]]
-    )
-    words = np.column_stack([np.arange(7) * 10, np.arange(7) * 10 + 5])
-    probabilities = np.column_stack([np.arange(7) / 10, np.ones(7)])
-    spans, firsts = join_words(
-        words, labels, probabilities, np.isin(range(7), [0, 4]), read_classes(names)
-    )
-    assert firsts.tolist() == [0, 2, 3, 4, 6]
-    assert spans[["start", "end", "class"]].tolist() == [
-        (0, 15, 0),
-        (20, 25, 0),
-        (30, 35, 1),
-        (40, 45, 1),
-        (60, 65, 0),
-    ]
-    np.testing.assert_allclose(spans["probability"], [0.05, 0.2, 1, 1, 0.6])

@@ -9,7 +9,7 @@ LABELS = ["B-Licence", "I-Data_Type", "O", "B-Language", "B-Data_Type"]
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
 
 
-def save_roberta(folder, seed=0, architecture=RobertaForTokenClassification):
+def save_roberta(folder, seed=0, architecture=RobertaForTokenClassification, labels=LABELS):
     """Write only config.json, pytorch_model.bin, vocab.json and merges.txt."""
     folder.mkdir(exist_ok=True)
     tokenizer = ByteLevelBPETokenizer(add_prefix_space=True)
@@ -24,7 +24,7 @@ def save_roberta(folder, seed=0, architecture=RobertaForTokenClassification):
         num_attention_heads=2,
         max_position_embeddings=42,
         initializer_range=0.3,
-        id2label=dict(enumerate(LABELS)),
+        id2label=dict(enumerate(labels)),
         architectures=[architecture.__name__],
     )
     config.save_pretrained(folder)

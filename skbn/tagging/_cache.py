@@ -12,11 +12,12 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
+from skbn.tagging._source import Source
+
 FORMAT_VERSION = 1  # of the database and its records
-RULES_VERSION = 1  # of all that is done to a text round the model; raise it when answers move
 MEMORY_LIMIT = 512 << 20
 _ENTRY_OVERHEAD = 300  # bytes that Python spends on a key and its place
-_KEYS_A_QUERY = 900
+_KEYS_PER_QUERY = 900
 _NOT_DAMAGE = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
@@ -28,9 +29,9 @@ _NOT_DAMAGE = {
 }
 
 
-def by_key(fingerprint: str, texts: list[str]) -> dict[bytes, str]:
+def by_key(source: Source, texts: list[str]) -> dict[bytes, str]:
     """Return each distinct text under the key that its record has for this model."""
-    prefix = f"{RULES_VERSION}\0{fingerprint}\0"
+    prefix = f"{source.rules}\0{source.fingerprint}\0"
     return {sha256((prefix + text).encode()).digest()[:16]: text for text in dict.fromkeys(texts)}
 
 
@@ -68,8 +69,8 @@ class DiskCache:
     def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
         keys, found = list(keys), dict[bytes, bytes]()
         with self._surviving_faults(), self._connect() as database:
-            for start in range(0, len(keys), _KEYS_A_QUERY):
-                some = keys[start : start + _KEYS_A_QUERY]
+            for start in range(0, len(keys), _KEYS_PER_QUERY):
+                some = keys[start : start + _KEYS_PER_QUERY]
                 query = f"SELECT * FROM tags WHERE key IN ({','.join('?' * len(some))})"
                 found |= {
                     key: record

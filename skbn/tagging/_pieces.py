@@ -12,7 +12,24 @@ class Window(NamedTuple):
     firsts: tuple[int, ...]  # where each word's first piece stands
 
 
-class Splitter:
+class Batch(NamedTuple):
+    ids: np.ndarray  # (n_windows, longest), padded
+    mask: np.ndarray  # (n_windows, longest), 0 on padding
+    firsts: tuple[np.ndarray, np.ndarray]  # the row and column of each word's first piece
+
+
+def to_batch(windows: list[Window], pad_id: int) -> Batch:
+    """Pad windows to one length."""
+    lengths = np.array([len(window.ids) for window in windows])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    ids = np.full(mask.shape, pad_id, np.int64)
+    ids[mask] = list(chain.from_iterable(window.ids for window in windows))
+    rows = np.repeat(np.arange(len(windows)), [len(window.firsts) for window in windows])
+    columns = np.fromiter(chain.from_iterable(window.firsts for window in windows), np.int64)
+    return Batch(ids, mask.astype(np.int64), (rows, columns))
+
+
+class WindowTokenizer:
     """Tokenizes each word by itself, as in training, so its pieces never depend on its place."""
 
     def __init__(self, tokenizer: Any, window: int) -> None:
@@ -25,6 +42,7 @@ class Splitter:
         self._opening, self._closing = sample.ids[: inside[0]], sample.ids[inside[-1] + 1 :]
         self._room = window - len(self._closing)
         self._unknown = tokenizer.unk_token_id or 0
+        self.pad_id: int = tokenizer.pad_token_id or 0
 
     def windows(self, sentences: list[list[str]]) -> list[Window]:
         """Return a window for each sentence, or several for a long one. Every word is in one."""

@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import numpy as np
 
-SPAN = np.dtype([("start", "<i4"), ("end", "<i4"), ("class", "<i4"), ("probability", "<f4")])
+from skbn.tagging._spans import SPAN
 
 
 def encode(spans: np.ndarray, probabilities: np.ndarray, embedding: np.ndarray) -> bytes:
@@ -22,6 +22,15 @@ def encode(spans: np.ndarray, probabilities: np.ndarray, embedding: np.ndarray) 
             spans.tobytes(),
             embedding.astype("<f4").tobytes(),
         ]
+    )
+
+
+def decode(record: bytes, n_classes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return what ``encode`` was given."""
+    return (
+        np.frombuffer(field("spans", n_classes)(record), SPAN),
+        np.frombuffer(field("probability", n_classes)(record), "<f4"),
+        np.frombuffer(field("embedding", n_classes)(record), "<f4"),
     )
 
 

@@ -7,69 +7,83 @@ import numpy as np
 import torch
 
 from skbn.tagging._onednn import has_bfloat16, has_onednn, on_onednn
-from skbn.tagging._pieces import Window
+from skbn.tagging._pieces import Window, to_batch
+from skbn.tagging._sequences import best_sequence_scores
+from skbn.tagging._source import Source, cannot_load
 
-# A word whose two best labels have logits this close is decided again, more carefully.
+# A word whose two best labels have scores this close is decided again, more carefully.
 BFLOAT16_MARGIN = 0.3
 BATCH_MARGIN = 1e-3
 _WIDE = 512  # narrower models spend too little of their time on products to gain from bfloat16
-_PIECES_A_BATCH = {"wide": 640, "narrow": 1536, "accelerated": 16_384}
+_PIECES_PER_BATCH = {"wide": 640, "narrow": 1536, "accelerated": 16_384}
 
 
 class Reading(NamedTuple):
+    labels: np.ndarray  # (n_words,)
     logits: np.ndarray  # (n_words, n_labels)
     states: np.ndarray  # (n_words, width), the last hidden layer at each word's first piece
+
+
+class Stage(NamedTuple):
+    model: Any
+    batch_size: int  # in pieces
+    margin: float  # a window with a closer call goes on to the next stage
 
 
 class Runner:
     """Gives each word the label that the model gives it in float32, in a batch of its own."""
 
-    def __init__(self, model: Any, pad_id: int) -> None:
-        self._device, self._pad_id = model.device, pad_id
+    def __init__(self, model: Any, pad_id: int, source: Source) -> None:
+        self._device, self._pad_id, self._source = model.device, pad_id, source
         self.width: int = model.config.hidden_size
         kind = "wide" if self.width >= _WIDE else "narrow"
-        budget = _PIECES_A_BATCH[kind if model.device.type == "cpu" else "accelerated"]
+        batch_size = _PIECES_PER_BATCH[kind if model.device.type == "cpu" else "accelerated"]
         exact = on_onednn(model, torch.float32) if has_onednn(model.device) else model
-        self._stages = [(exact, budget, BATCH_MARGIN), (exact, 1, 0.0)]
+        self._stages = [Stage(exact, batch_size, BATCH_MARGIN), Stage(exact, 1, 0.0)]
         if kind == "wide" and has_bfloat16(model.device):
-            self._stages.insert(0, (on_onednn(model, torch.bfloat16), budget, BFLOAT16_MARGIN))
+            rounded = on_onednn(model, torch.bfloat16)
+            self._stages.insert(0, Stage(rounded, batch_size, BFLOAT16_MARGIN))
 
     def read(self, windows: list[Window]) -> Iterator[tuple[int, Reading]]:
         """Yield each window's index and reading, in no set order."""
         pending = sorted(range(len(windows)), key=lambda i: -len(windows[i].ids))
-        for model, budget, margin in self._stages:
+        for stage in self._stages:
             close, start = [], 0
             while start < len(pending):
-                batch = pending[start : start + max(budget // len(windows[pending[start]].ids), 1)]
+                longest = len(windows[pending[start]].ids)
+                batch = pending[start : start + max(stage.batch_size // longest, 1)]
                 start += len(batch)
-                readings = self._forward(model, [windows[i] for i in batch])
+                readings = self._read_batch(stage.model, [windows[i] for i in batch])
                 for i, (reading, lead) in zip(batch, readings, strict=True):
-                    if lead < margin:
+                    if lead < stage.margin:
                         close.append(i)
                     else:
                         yield i, reading
             pending = close
 
-    def _forward(self, model: Any, windows: list[Window]) -> list[tuple[Reading, float]]:
-        """Return each window's reading, and the narrowest lead of a word's best label in it."""
-        ids = np.full((len(windows), len(windows[0].ids)), self._pad_id)
-        for row, window in zip(ids, windows, strict=True):
-            row[: len(window.ids)] = window.ids
-        mask = np.arange(ids.shape[1]) < np.array([len(window.ids) for window in windows])[:, None]
+    def _read_batch(self, model: Any, windows: list[Window]) -> Iterator[tuple[Reading, float]]:
+        """Yield each window's reading, and the narrowest lead of a word's best label in it."""
+        logits, states = self._forward(model, windows)
         sizes = np.array([len(window.firsts) for window in windows])
-        firsts = (
-            np.repeat(np.arange(len(windows)), sizes),
-            np.concatenate([w.firsts for w in windows]),
-        )
+        stops = np.cumsum(sizes)
+        starts = stops - sizes
+        scores = best_sequence_scores(logits, sizes) if self._source.strict_bio else logits
+        best_two, labels = (part.numpy() for part in torch.from_numpy(scores).topk(2))
+        leads = np.minimum.reduceat(best_two[:, 0] - best_two[:, 1], starts)
+        for start, stop, lead in zip(starts.tolist(), stops.tolist(), leads.tolist(), strict=True):
+            yield Reading(labels[start:stop, 0], logits[start:stop], states[start:stop]), lead
+
+    def _forward(self, model: Any, windows: list[Window]) -> tuple[np.ndarray, np.ndarray]:
+        batch = to_batch(windows, self._pad_id)
         with torch.inference_mode(), torch.autocast(self._device.type, enabled=False):
             output = model(
-                input_ids=torch.from_numpy(ids).to(self._device),
-                attention_mask=torch.from_numpy(mask).to(self._device, torch.int64),
+                input_ids=torch.from_numpy(batch.ids).to(self._device),
+                attention_mask=torch.from_numpy(batch.mask).to(self._device),
                 output_hidden_states=True,
             )
-            logits, states = output.logits[firsts], output.hidden_states[-1][firsts]
-            best = logits.topk(2).values.cpu().numpy()
-        stops = np.cumsum(sizes)
-        leads = np.minimum.reduceat(best[:, 0] - best[:, 1], stops - sizes)
-        parts = (np.split(part.cpu().numpy(), stops[:-1]) for part in (logits, states))
-        return list(zip(map(Reading, *parts), leads.tolist(), strict=True))
+            logits = output.logits[batch.firsts].cpu().numpy()
+            states = output.hidden_states[-1][batch.firsts].cpu().numpy()
+        if not np.isfinite(logits).all():
+            damage = ValueError("it gives NaN or infinite scores, so its weights are damaged")
+            raise cannot_load(self._source.name, damage)
+        return logits, states

@@ -5,84 +5,111 @@ import json
 import os
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from skbn.tagging._classes import Classes, read_classes
+from skbn.tagging._hub import snapshot_folder
 
 PAPER_MODEL = "mrm8488/codebert-base-finetuned-stackoverflow-ner"
 COMPACT = "compact"
+COMPACT_REVISIONS = ("1",)
+
+# All that is done to a text round the model. Raise it when answers move: it is in cache keys.
+RULES_VERSION = 2
+FIRST_RULES = 1  # which vectorizers saved in format 1 keep
 
 _MODEL_FILES = {".json", ".txt", ".model", ".safetensors", ".bin"}
 
 
 class Source(NamedTuple):
     name: str  # as the user gave it
-    location: str  # a folder, or a name on the Hub
-    commit: str | None  # on the Hub
+    folder: Path
+    on_hub: bool
+    revision: str  # a commit on the Hub, a compact revision, or the hash of a folder's files
     fingerprint: str  # changes whenever the weights, the vocabulary or the configuration do
-    labels: tuple[str, ...]
+    labels: tuple[str, ...]  # empty for an encoder that is no tagger
+    reads_code_marks: bool  # was it trained with backticks round inline code?
+    strict_bio: bool  # are its labels as bio_labels lists them, with I-X only after B-X or I-X?
+    rules: int = RULES_VERSION
+
+    @property
+    def classes(self) -> Classes:
+        return read_classes(self.labels, keep_stray_labels=self.rules == FIRST_RULES)
 
 
-def locate(model: str | os.PathLike[str], revision: str | None) -> Source:
+def locate(model: str | os.PathLike[str], revision: str | None, needs_head: bool = True) -> Source:
     """Resolve ``"compact"``, a folder or a name on the Hugging Face Hub."""
-    name = os.fspath(model)
-    folder = Path(__file__).with_name(COMPACT) if model == COMPACT else Path(name).expanduser()
     try:
-        if folder.is_dir():
-            files = (file for file in sorted(folder.iterdir()) if file.suffix in _MODEL_FILES)
-            stamps = tuple(
-                (file.name, file.stat().st_size, file.stat().st_ctime_ns) for file in files
-            )
-            return _in_folder(name, folder.resolve(), stamps)
-        if not isinstance(model, str) or name.startswith((".", "~")) or folder.is_absolute():
-            raise FileNotFoundError("there is no such folder")
-        return _on_hub(name, revision)
+        source = _find(model, revision)
+        if needs_head and not source.labels:
+            raise ValueError("it has no trained token-classification head with named labels")
     except Exception as error:  # the Hub's client raises the errors of several libraries
-        raise cannot_load(name, error) from error
+        raise cannot_load(os.fspath(model), error) from error
+    return source
 
 
 def cannot_load(name: str, error: Exception) -> Exception:
     """Return the error for a model that cannot be used, naming the cause and the way out."""
     causes = [error, *filter(None, [error.__cause__])]
     reason = " Caused by: ".join(" ".join(str(cause).split()).rstrip(".") + "." for cause in causes)
-    return OSError(
-        f"Cannot load the model {name!r}: {reason} Check the name and the connection, or pass "
-        f'model="{COMPACT}" for the small tagger that ships with skbn and needs no download.'
+    way_out = (
+        f' Check the name and the connection, or pass model="{COMPACT}" for the small tagger that '
+        "ships with skbn and needs no download."
     )
+    return OSError(f"Cannot load the model {name!r}: {reason}{'' if name == COMPACT else way_out}")
+
+
+def _find(model: str | os.PathLike[str], revision: str | None) -> Source:
+    name = os.fspath(model)
+    folder = Path(name).expanduser()
+    if model == COMPACT:
+        return _compact(revision or COMPACT_REVISIONS[-1])
+    if folder.is_dir():
+        return _in_folder(name, folder.resolve())
+    if not isinstance(model, str) or name.startswith((".", "~")) or folder.is_absolute():
+        raise FileNotFoundError("there is no such folder")
+    return _on_hub(name, revision)
+
+
+def _compact(revision: str) -> Source:
+    if revision not in COMPACT_REVISIONS:
+        raise ValueError(f"it has the revisions {list(COMPACT_REVISIONS)}, but not {revision!r}")
+    folder = Path(__file__).with_name(COMPACT) / revision
+    return _in_folder(COMPACT, folder)._replace(revision=revision)
+
+
+def _in_folder(name: str, folder: Path) -> Source:
+    files = [file for file in sorted(folder.iterdir()) if file.suffix in _MODEL_FILES]
+    return _hash_folder(name, folder, tuple((file.name, _stamp(file)) for file in files))
+
+
+def _stamp(file: Path) -> tuple[int, ...]:
+    """What changes when a file does. A copy can keep mtime, and on Windows ctime is creation."""
+    status = file.stat()
+    return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
 
 
 @lru_cache(maxsize=16)
-def _in_folder(name: str, folder: Path, stamps: tuple[tuple[str, int, int], ...]) -> Source:
-    labels = _read_labels(folder / "config.json")
+def _hash_folder(name: str, folder: Path, stamps: tuple[tuple[str, Any], ...]) -> Source:
+    description = _read_config(folder)
     digest = hashlib.sha256()
-    for file_name, _, _ in stamps:
+    for file_name, _ in stamps:
         with open(folder / file_name, "rb") as file:
             digest.update(file_name.encode() + hashlib.file_digest(file, "sha256").digest())
-    return Source(name, str(folder), None, digest.hexdigest(), labels)
+    return Source(name, folder, False, digest.hexdigest(), digest.hexdigest(), *description)
 
 
 @lru_cache(maxsize=16)
 def _on_hub(name: str, revision: str | None) -> Source:
-    import huggingface_hub as hub
-
-    try:  # one look first, because a download retries an unreachable Hub for half a minute
-        hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json", revision=revision), timeout=10)
-    except Exception:
-        found = hub.try_to_load_from_cache(name, "config.json", revision=revision)
-        if not isinstance(found, str):
-            raise
-        config = Path(found)
-    else:
-        config = Path(hub.hf_hub_download(name, "config.json", revision=revision))
-    commit = config.parent.name  # the Hub's cache keeps files in snapshots/<commit>/
-    return Source(name, name, commit, f"{name}@{commit}", _read_labels(config))
+    folder = snapshot_folder(name, revision)
+    commit = folder.name
+    return Source(name, folder, True, commit, f"{name}@{commit}", *_read_config(folder))
 
 
-def _read_labels(path: Path) -> tuple[str, ...]:
-    config = json.loads(path.read_bytes())
+def _read_config(folder: Path) -> tuple[tuple[str, ...], bool, bool]:
+    config = json.loads((folder / "config.json").read_bytes())
     architectures = config.get("architectures") or ["ForTokenClassification"]
-    if "id2label" not in config or not any(
-        "ForTokenClassification" in name for name in architectures
-    ):
-        raise ValueError(
-            f"it has no trained token-classification head with named labels ({architectures[0]})"
-        )
-    return tuple(config["id2label"][str(i)] for i in range(len(config["id2label"])))
+    is_tagger = any("ForTokenClassification" in name for name in architectures)
+    by_number = config.get("id2label", {}) if is_tagger else {}
+    labels = tuple(by_number[str(i)] for i in range(len(by_number)))
+    return labels, config.get("reads_code_marks", False), config.get("strict_bio", False)

@@ -1,7 +1,7 @@
 """Texts in, a column for each class of software entity out."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -11,11 +11,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import StrOptions
 
+from skbn._saved import Versioned
 from skbn.tagging import _records
 from skbn.tagging._cache import DiskCache, process_cache
-from skbn.tagging._classes import read_classes
 from skbn.tagging._jobs import tag
-from skbn.tagging._source import PAPER_MODEL, Source, locate
+from skbn.tagging._names import KnownNames, read_names
+from skbn.tagging._source import COMPACT, FIRST_RULES, PAPER_MODEL, RULES_VERSION, Source, locate
+from skbn.tagging._spans import SPAN
 from skbn.tagging._texts import to_texts
 
 # For each output: the record's field that it comes from, and that field's type.
@@ -27,7 +29,7 @@ _OUTPUTS = {
 }
 
 
-class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
+class CodeBERTEntityVectorizer(Versioned, TransformerMixin, BaseEstimator):
     """Say which classes of software entity each text mentions.
 
     A token-classification model tags every word, and each text becomes a row with a column for
@@ -43,11 +45,16 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
         ``"binary"`` (is the class mentioned?), ``"count"`` (how often?), ``"probability"`` (its
         highest probability at any word) or ``"embedding"`` (the last hidden layer, averaged over
         the words). A list gives several side by side, for one pass of the model.
+    names : dict of str to list of str, default=None
+        Known names for each class, as in ``{"LIBRARY": ["our-sdk"]}``. They win over the model,
+        and a class that the model lacks gets a column after the others. Names match whole words
+        outside fenced blocks, in any letter case unless they have only one or two characters.
     memory : str or path, default=None
         A folder for a cache that lasts, and that processes share. Without it, all vectorizers in
         a process share a cache of 512 MB.
     revision : str, default=None
-        A branch, tag or commit on the Hub. Give a commit to keep a saved pipeline's tags fixed.
+        A branch, tag or commit on the Hub, or ``"1"`` for the first compact tagger. By default
+        the main branch as it was first downloaded, or the newest compact tagger.
     device : str, default=None
         A torch device such as ``"cpu"`` or ``"cuda:1"``. By default CUDA if there is one.
     n_jobs : int, default=None
@@ -56,11 +63,17 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
     verbose : bool, default=True
         Whether to show a progress bar on work that takes over three seconds.
 
+    Attributes
+    ----------
+    revision_ : str
+        The weights that :meth:`fit` found: a commit on the Hub, a revision of the compact tagger,
+        or a hash of a folder's files. A fitted vectorizer uses no others.
+
     Notes
     -----
-    Input is plain text; :func:`skbn.datasets.to_prose` makes it from HTML or Markdown. Texts are
-    cut into sentences and words as in the training corpus, a word takes the class of its first
-    piece, and no text is truncated. A missing text has no entities.
+    Input is plain text, in which backticks may mark inline code and fences may mark blocks;
+    :func:`skbn.datasets.to_prose` makes it from HTML or Markdown. A block is one ``CODE_BLOCK``
+    or ``OUTPUT_BLOCK``. No text is truncated, and a missing text has no entities.
 
     Examples
     --------
@@ -79,6 +92,7 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "model": [str, os.PathLike],
         "output": [StrOptions(set(_OUTPUTS)), list, tuple],
+        "names": [Mapping, None],
         "memory": [str, os.PathLike, None],
         "revision": [str, None],
         "device": [str, None],
@@ -91,6 +105,7 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
         model: str | os.PathLike[str] = PAPER_MODEL,
         *,
         output: str | Sequence[str] = "binary",
+        names: Mapping[str, Sequence[str]] | None = None,
         memory: str | os.PathLike[str] | None = None,
         revision: str | None = None,
         device: str | None = None,
@@ -99,6 +114,7 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
     ) -> None:
         self.model = model
         self.output = output
+        self.names = names
         self.memory = memory
         self.revision = revision
         self.device = device
@@ -114,7 +130,7 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters and that the model can be found. Nothing is learned.
+        """Check the parameters, and remember which weights the model has. Nothing is learned.
 
         Parameters
         ----------
@@ -127,7 +143,12 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
         -------
         self
         """
-        self._source()
+        self._check_parameters()
+        source = locate(self.model, self.revision)
+        self._class_names(source)  # checks the names
+        self.revision_ = source.revision
+        self._fitted_with = self._chosen_model()
+        self._rules = RULES_VERSION
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -164,15 +185,16 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
         -------
         DataFrame
             For each entity: ``row`` (its text's position in X), ``start``, ``end``, ``text``,
-            ``class`` and ``probability`` (of that class, averaged over its words).
+            ``class`` and ``probability`` (of that class, averaged over its words). If X is a
+            pandas object, each entity has the index label of its text.
         """
         source, texts = self._source(), to_texts(X)
         (by_text,) = self._fields(texts, source, ["spans"])
-        spans = np.frombuffer(b"".join(by_text), _records.SPAN)
+        spans = np.frombuffer(b"".join(by_text), SPAN)
         rows = np.repeat(np.arange(len(texts)), [len(own) // spans.itemsize for own in by_text])
         places = zip(rows.tolist(), spans["start"].tolist(), spans["end"].tolist(), strict=True)
-        names = np.array(read_classes(source.labels).names)
-        return pd.DataFrame(
+        names = np.array(self._class_names(source))
+        entities = pd.DataFrame(
             {
                 "row": rows,
                 "start": spans["start"],
@@ -182,6 +204,9 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
                 "probability": spans["probability"],
             }
         )
+        if isinstance(X, pd.Series | pd.DataFrame):
+            entities.index = X.index[rows]
+        return entities
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of the output columns.
@@ -199,7 +224,7 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
         ndarray of str
         """
         source, outputs, names = self._source(), self._outputs(), []
-        classes = read_classes(source.labels).names
+        classes = self._class_names(source)
         for output in outputs:
             if output == "embedding":
                 ((embedding,),) = self._fields([""], source, [output])
@@ -208,10 +233,40 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
                 names += [f"{output}_{name}" for name in classes] if len(outputs) > 1 else classes
         return np.array(names, dtype=object)
 
-    def _source(self) -> Source:
+    def _upgrade(self, state: dict[str, Any], version: int) -> None:
+        """Format 1 remembered nothing, so any of its vectorizers may belong to a fitted model."""
+        if state["model"] == COMPACT:
+            state["revision"] = "1"
+        state["_fitted_with"] = os.fspath(state["model"]), state["revision"]
+        state["_rules"] = FIRST_RULES
+
+    def _check_parameters(self) -> None:
         self._validate_params()
         self._outputs()
-        return locate(self.model, self.revision)
+
+    def _chosen_model(self) -> tuple[str, str | None]:
+        return os.fspath(self.model), self.revision
+
+    def _source(self) -> Source:
+        """Return the tagger of the last fit, unless another has been asked for since."""
+        self._check_parameters()
+        if getattr(self, "_fitted_with", None) != self._chosen_model():
+            return locate(self.model, self.revision)
+        revision = getattr(self, "revision_", None)
+        source = locate(self.model, revision or self.revision)
+        if revision not in (None, source.revision):
+            raise OSError(
+                f"The files of the model {source.name!r} have changed since this vectorizer was "
+                "fitted. Put the old files back, or fit it again with all that follows it."
+            )
+        return source._replace(rules=self._rules)
+
+    def _known_names(self, source: Source) -> KnownNames | None:
+        return read_names(self.names, source.classes.names) if self.names else None
+
+    def _class_names(self, source: Source) -> list[str]:
+        known = self._known_names(source)
+        return source.classes.names if known is None else known.classes
 
     def _outputs(self) -> list[str]:
         outputs = [self.output] if isinstance(self.output, str) else list(self.output)
@@ -222,10 +277,12 @@ class CodeBERTEntityVectorizer(TransformerMixin, BaseEstimator):
     def _fields(self, texts: list[str], source: Source, names: list[str]) -> list[list[bytes]]:
         """Return these fields of each text's record, holding on to no more than that."""
         cache = process_cache if self.memory is None else DiskCache(self.memory)
-        n_classes = len(read_classes(source.labels).names)
+        known, n_classes = self._known_names(source), len(self._class_names(source))
         # A list or tuple for each text would set off the garbage collector, slow beside torch.
         found: dict[str, dict[str, bytes]] = {name: {} for name in names}
         for batch in tag(texts, source, cache, self.device, self.n_jobs, self.verbose):
+            if known is not None:
+                batch = {text: known.rewrite(text, record) for text, record in batch.items()}
             for name, own in found.items():
                 parts = map(_records.field(name, n_classes), batch.values())
                 own.update(zip(batch, parts, strict=True))
