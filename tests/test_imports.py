@@ -19,7 +19,7 @@ NETWORK_HALF = [
     "_drawing",
     "plotting",
 ]
-LAYERS = [NETWORK_HALF, ["_saved", "tagging"], ["datasets"]]
+LAYERS = [NETWORK_HALF, ["_saved", "datasets", "tagging"]]
 ONLY_IMPORTERS = {
     "pgmpy": ("skbn._network.pgmpy_bridge",),
     "torch": ("skbn.tagging",),
