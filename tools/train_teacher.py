@@ -1,65 +1,68 @@
-"""Fine-tune roberta-base on the NER corpus: ``python -m tools.train_teacher TRAIN OUT``."""
+"""Train one teacher on the corpus: ``python -m tools.train_teacher DATA BUILD --name NAME``."""
 
-import argparse
+import random
+import zlib
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import torch
-from transformers import AutoModelForTokenClassification, AutoTokenizer
 
-from tools.corpus import Sentence, label_names, read_corpus, split_train
-from tools.training import encode, length_batches, optimise
+from skbn.tagging._descent import length_batches
+from tools.command import run
+from tools.corpus import read_parts
+from tools.examples import Example, Swapper, corpus_examples, example_loss, without_marks
+from tools.scoring import choice_scores
+from tools.teachers import Teacher
+from tools.training import train_in_stages
+from tools.word_features import WordFeatures
 
-BASE_MODEL = "FacebookAI/roberta-base"
-N_EPOCHS = 3
-N_FROZEN_LAYERS = 3
+UNMARKED_SHARE = 0.3
+SWAPS_PER_EPOCH = 1200
 
 
-def main(train: Path, out: Path) -> None:
-    torch.manual_seed(0)
-    rng = np.random.default_rng(0)
-    corpus = read_corpus(train)
-    labels = label_names(corpus)
-    sentences, _ = split_train(corpus)
-    tokenizer = AutoTokenizer.from_pretrained(BASE_MODEL, add_prefix_space=True)
-    model = AutoModelForTokenClassification.from_pretrained(
-        BASE_MODEL,
-        id2label=dict(enumerate(labels)),
-        label2id={label: i for i, label in enumerate(labels)},
-        attention_probs_dropout_prob=0.0,
-    )
-    # Frozen lower layers and fewer sentences without entities save a third of the work.
-    model.roberta.embeddings.requires_grad_(False)
-    model.roberta.encoder.layer[:N_FROZEN_LAYERS].requires_grad_(False)
-    has_entity = np.array([set(sentence.labels) != {"O"} for sentence in sentences])
-    lengths = np.array([len(tokenizer.tokenize(" ".join(s.words))) + 2 for s in sentences])
+def new_teacher(name: str, features: WordFeatures, corpus: list[Example]) -> Teacher:
+    counts = Counter(word.lower() for example in corpus for word in example.words)
+    vocabulary = [word for word, count in counts.items() if count > 2]
+    return Teacher(features, vocabulary, with_encoder=name.startswith("encoder"))
+
+
+def draw_epoch(corpus: list[Example], swapper: Swapper, rng: random.Random) -> list[Example]:
+    """Leave out some sentences without entities, which saves time and raises recall."""
+    kept = [example for example in corpus if not example.targets[:, 0].all() or rng.random() < 0.5]
+    examples = kept + swapper.draw(SWAPS_PER_EPOCH)
+    return [without_marks(e) if rng.random() < UNMARKED_SHARE else e for e in examples]
+
+
+def main(data: Path, build: Path, name: str, epochs: int) -> None:
+    seed = zlib.crc32(name.encode())
+    torch.manual_seed(seed)
+    rng, batch_rng = random.Random(seed), np.random.default_rng(seed)
+    parts = read_parts(data)
+    corpus = corpus_examples(parts, marked=True)
+    swapper = Swapper(corpus, rng)
     batches = []
-    for _ in range(N_EPOCHS):
-        kept = np.flatnonzero(has_entity | (rng.random(len(sentences)) < 0.5))
-        epoch = length_batches(lengths[kept], 400, rng)
-        batches += [[sentences[i] for i in kept[batch]] for batch in epoch]
+    for _ in range(epochs):
+        examples = draw_epoch(corpus, swapper, rng)
+        lengths = np.array([len(example.words) for example in examples])
+        batches += [[examples[i] for i in own] for own in length_batches(lengths, 400, batch_rng)]
 
-    def loss_of(batch: list[Sentence]) -> torch.Tensor:
-        inputs, first, n_words = encode(tokenizer, [sentence.words for sentence in batch])
-        targets = [
-            labels.index(label)
-            for sentence, n in zip(batch, n_words, strict=True)
-            for label in sentence.labels[:n]
-        ]
-        return torch.nn.functional.cross_entropy(
-            model(**inputs).logits[first], torch.tensor(targets)
-        )
+    teacher = new_teacher(name, WordFeatures(data, build), corpus)
+    pretrained, fresh = [], []
+    for path, weight in teacher.named_parameters():
+        if weight.requires_grad:
+            (pretrained if path.startswith("encoder.") else fresh).append(weight)
+    groups = [{"params": fresh, "lr": 4e-3}, {"params": pretrained, "lr": 1.5e-4}]
+    optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
 
-    body = [weight for weight in model.roberta.parameters() if weight.requires_grad]
-    groups = [{"params": body}, {"params": model.classifier.parameters(), "lr": 1e-3}]
-    optimizer = torch.optim.AdamW(groups, lr=8e-5, fused=True)
-    for _ in optimise(optimizer, model, batches, loss_of, out.with_suffix(".checkpoint")):
-        model.save_pretrained(out)
-        tokenizer.save_pretrained(out)
+    def loss_of(batch: list[Example]) -> torch.Tensor:
+        return example_loss(teacher([example.words for example in batch]), batch)
+
+    for _ in train_in_stages(teacher, [optimizer], batches, loss_of, build / f"{name}.checkpoint"):
+        print(choice_scores(teacher.log_probabilities, parts), flush=True)
+    torch.save(teacher.state_dict(), build / f"{name}.teacher")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("train", type=Path, help="the corpus's train.txt.gz")
-    parser.add_argument("out", type=Path, help="folder for the model")
-    main(**vars(parser.parse_args()))
+    name = {"required": True, "help": 'with an encoder if it starts with "encoder"; also the seed'}
+    run(main, __doc__, name=name, epochs={"type": int, "required": True})
