@@ -1,154 +1,137 @@
-"""Train the compact tagger from scratch on the corpus and on the teacher's labels.
+"""Train the compact tagger on the corpus and on the teachers' labels.
 
-Run as ``python -m tools.train_compact TRAIN LABELS OUT``.
+Run as ``python -m tools.train_compact DATA BUILD``. The model is written to ``BUILD/compact``.
 """
 
-import argparse
 import json
+import random
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-from transformers import ModernBertConfig, ModernBertForTokenClassification, PreTrainedTokenizerFast
+from transformers import AutoTokenizer
 
-from tools.corpus import label_names, read_corpus, split_train
-from tools.evaluate_tagger import evaluate
-from tools.training import LONGEST, encode, length_batches, optimise
+from skbn.tagging._annotate import read_words
+from skbn.tagging._descent import length_batches
+from skbn.tagging._pieces import Window, WindowTokenizer, to_batch
+from skbn.tagging._source import locate
+from skbn.tagging._spans import Words
+from tools.command import run
+from tools.corpus import read_parts
+from tools.examples import Example, Swapper, corpus_examples, example_loss, without_marks
+from tools.muon import Muon
+from tools.scoring import choice_scores
+from tools.student import LONGEST, Student, piece_features, train_tokenizer
+from tools.training import train_in_stages
+from tools.word_features import WordFeatures
 
-VOCABULARY_SIZE = 12_000
-WIDTH = 192
+# Unlike teachers make unlike mistakes, so each kind has its share however many there are of it.
+SHARES = {"first": 0.25, "lstm": 0.35, "encoder": 0.4}
 CORPUS_REPEATS = 2  # in each epoch, for the labels made by people are the better ones
-PIECE_DROPOUT = 0.05  # unusual splits of known words prepare the model for unknown ones
-STATE_WEIGHT = 0.5
+SWAPS_PER_EPOCH = 14_000
+UNMARKED_SHARE = 0.3
+PIECE_DROPOUT = 0.1  # unusual splits of known words prepare the model for unknown ones
+PIECES_PER_BATCH = 2400
+
+Encoded = tuple[Window, Example]
 
 
-class Example(NamedTuple):
-    words: list[str]
-    targets: torch.Tensor  # (n_words, n_labels) probabilities
-    states: torch.Tensor  # (n_words, n_components) the teacher's hidden states, or NaN
-
-
-def train_tokenizer(sentences: list[list[str]]) -> Any:
-    backend = Tokenizer(models.BPE())
-    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
-    backend.decoder = decoders.ByteLevel()
-    trainer = trainers.BpeTrainer(
-        vocab_size=VOCABULARY_SIZE,
-        special_tokens=["<pad>", "<s>", "</s>"],
-        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
-        max_token_length=16,
-        show_progress=False,
-    )
-    backend.train_from_iterator((" ".join(dict.fromkeys(words)) for words in sentences), trainer)
-    backend.post_processor = processors.TemplateProcessing(
-        single="<s> $A </s>", special_tokens=[("<s>", 1), ("</s>", 2)]
-    )
-    return PreTrainedTokenizerFast(
-        tokenizer_object=backend,
-        pad_token="<pad>",
-        cls_token="<s>",
-        sep_token="</s>",
-        add_prefix_space=True,
-        model_max_length=LONGEST,
-        model_input_names=["input_ids", "attention_mask"],
-    )
-
-
-def new_model(labels: list[str]) -> Any:
-    rope = {"rope_type": "default", "rope_theta": 500.0}  # short sentences want fast rotations
-    config = ModernBertConfig.from_dict(
-        {
-            "vocab_size": VOCABULARY_SIZE,
-            "hidden_size": WIDTH,
-            "intermediate_size": 320,
-            "num_hidden_layers": 4,
-            "num_attention_heads": 6,
-            "layer_types": ["full_attention"] * 4,
-            "rope_parameters": {"full_attention": rope, "sliding_attention": rope},
-            "max_position_embeddings": LONGEST + 2,
-            "embedding_dropout": 0.1,
-            "pad_token_id": 0,
-            "bos_token_id": 1,
-            "cls_token_id": 1,
-            "eos_token_id": 2,
-            "sep_token_id": 2,
-            "id2label": dict(enumerate(labels)),
-            "label2id": {label: i for i, label in enumerate(labels)},
-        }
-    )
-    return ModernBertForTokenClassification(config)
-
-
-def teacher_examples(folder: Path) -> list[Example]:
+def teacher_examples(build: Path) -> list[Example]:
     examples: list[Example] = []
-    for path in sorted(folder.glob("round*.npz")):
-        saved = np.load(path)
-        sentences = json.loads(saved["sentences"].item())
-        sizes = list(map(len, sentences))
-        targets = torch.from_numpy(saved["logits"]).float().softmax(dim=1)
-        states = torch.from_numpy(saved["states"])
-        examples += map(Example, sentences, targets.split(sizes), states.split(sizes))
+    for number, sentences in enumerate(json.loads((build / "rounds.json").read_text())):
+        means, shares = [], []
+        for kind, share in SHARES.items():
+            if paths := list(build.glob(f"round{number:02}.{kind}*.npy")):
+                means.append(np.mean([np.load(path) for path in paths], axis=0, dtype=np.float32))
+                shares.append(share)
+        targets = np.average(means, axis=0, weights=shares).astype(np.float16)
+        stops = np.cumsum([len(words) for words in sentences])
+        examples += map(Example, sentences, np.split(targets, stops[:-1]))
     return examples
 
 
-def main(train: Path, labels: Path, out: Path, epochs: int) -> None:
+def load_tokenizer(build: Path, features: WordFeatures) -> Any:
+    """Keep the tokenizer, because a run that carries on needs the very same one."""
+    if not (build / "pieces").exists():
+        posts = json.loads((build / "posts.json").read_text())
+        train_tokenizer(features.spellings, posts).save_pretrained(build / "pieces")
+    return AutoTokenizer.from_pretrained(build / "pieces")
+
+
+def encode(examples: list[Example], tokenizer: WindowTokenizer) -> list[Encoded]:
+    """Leave out the rare sentence that needs two windows."""
+    windows, encoded = iter(tokenizer.windows([example.words for example in examples])), []
+    for example in examples:
+        window = next(windows)
+        n_left = len(example.words) - len(window.firsts)
+        if n_left == 0:
+            encoded.append((window, example))
+        while n_left:
+            n_left -= len(next(windows).firsts)
+    return encoded
+
+
+def draw_batches(
+    labelled: list[Example], corpus: list[Example], tokenizer: Any, epochs: int
+) -> list[list[Encoded]]:
+    rng, batch_rng = random.Random(0), np.random.default_rng(0)
+    swapper = Swapper(labelled + corpus, rng)
+    noisy = deepcopy(tokenizer)
+    noisy.backend_tokenizer.model.dropout = PIECE_DROPOUT
+    usual_pieces, unusual_pieces = (WindowTokenizer(own, LONGEST) for own in (tokenizer, noisy))
+    batches = []
+    for _ in range(epochs):
+        examples = labelled + corpus * CORPUS_REPEATS + swapper.draw(SWAPS_PER_EPOCH)
+        examples = [
+            without_marks(e) if "`" in e.words and rng.random() < UNMARKED_SHARE else e
+            for e in rng.sample(examples, len(examples))
+        ]
+        n_unusual = len(examples) // 8
+        encoded = encode(examples[n_unusual:], usual_pieces)
+        for start in range(0, n_unusual, 500):  # a word is split once for each call
+            encoded += encode(examples[start : min(start + 500, n_unusual)], unusual_pieces)
+        lengths = np.array([len(window.ids) for window, _ in encoded])
+        for batch in length_batches(lengths, PIECES_PER_BATCH, batch_rng):
+            batches.append([encoded[i] for i in batch])  # noqa: PERF401
+    return batches
+
+
+def new_optimizers(student: Student) -> list[torch.optim.Optimizer]:
+    matrices, others = [], []
+    for path, weight in student.named_parameters():
+        if weight.requires_grad and not path.startswith("own_part"):
+            (matrices if ".layers." in path and weight.ndim == 2 else others).append(weight)
+    return [
+        Muon(matrices, lr=3e-3, weight_decay=0.05),
+        torch.optim.AdamW(others, lr=2e-3, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
+        torch.optim.SparseAdam(student.own_part.parameters(), lr=4e-3),
+    ]
+
+
+def main(data: Path, build: Path, epochs: int) -> None:
     torch.manual_seed(0)
-    rng = np.random.default_rng(0)
-    corpus = read_corpus(train)
-    names = label_names(corpus)
-    gold, held_out = split_train(corpus)
-    examples = teacher_examples(labels)
-    state_variance = (
-        torch.cat([example.states for example in examples[::20]]).float().square().mean()
-    )
-    n_components = examples[0].states.shape[1]
-    for words, tags, _ in gold * CORPUS_REPEATS:
-        targets = torch.eye(len(names))[[names.index(tag) for tag in tags]]
-        examples.append(
-            Example(words, targets, torch.full((len(words), n_components), torch.nan).half())
-        )
+    parts, features, out = read_parts(data), WordFeatures(data, build), build / "compact"
+    tokenizer = load_tokenizer(build, features)
+    student = Student(piece_features(tokenizer, features))
+    corpus = corpus_examples(parts, marked=True)
+    batches = draw_batches(teacher_examples(build), corpus, tokenizer, epochs)
 
-    unlabelled = json.loads((labels / "sentences.json").read_text())
-    tokenizer = train_tokenizer(unlabelled + [sentence.words for sentence in gold])
-    noisy_tokenizer = deepcopy(tokenizer)
-    noisy_tokenizer.backend_tokenizer.model.dropout = PIECE_DROPOUT
-    lengths = np.array(
-        list(map(len, tokenizer([" ".join(e.words) for e in examples])["input_ids"]))
-    )
-    batches = [batch for _ in range(epochs) for batch in length_batches(lengths, 1200, rng)]
-    model, to_teacher = new_model(names), torch.nn.Linear(WIDTH, n_components)
+    def loss_of(batch: list[Encoded]) -> torch.Tensor:
+        windows, examples = zip(*batch, strict=True)
+        return example_loss(student(to_batch(windows, tokenizer.pad_token_id)), examples)
 
-    def loss_of(indices: np.ndarray) -> torch.Tensor:
-        batch = [examples[i] for i in indices]
-        chosen = noisy_tokenizer if rng.random() < 0.25 else tokenizer
-        inputs, first, n_words = encode(chosen, [example.words for example in batch])
-        hidden = model.model(**inputs).last_hidden_state[first]
-        targets = torch.cat([e.targets[:n] for e, n in zip(batch, n_words, strict=True)])
-        states = torch.cat([e.states[:n] for e, n in zip(batch, n_words, strict=True)]).float()
-        taught = ~states[:, 0].isnan()
-        state_loss = (to_teacher(hidden[taught]) - states[taught]).square().sum() / states.numel()
-        label_loss = torch.nn.functional.cross_entropy(
-            model.classifier(model.head(hidden)), targets
-        )
-        return label_loss + STATE_WEIGHT * state_loss / state_variance
+    def saved_logits(sentences: list[list[str]]) -> np.ndarray:
+        return read_words(Words.of_sentences(sentences), locate(out, None), "cpu")[1]
 
-    both = torch.nn.ModuleList([model, to_teacher])
-    optimizer = torch.optim.AdamW(
-        both.parameters(), 2e-3, (0.9, 0.98), weight_decay=0.05, fused=True
-    )
-    for _ in optimise(optimizer, both, batches, loss_of, out.with_suffix(".checkpoint")):
-        deepcopy(model).half().save_pretrained(out)
+    optimizers, checkpoint = new_optimizers(student), build / "compact.checkpoint"
+    for _ in train_in_stages(student, optimizers, batches, loss_of, checkpoint, n_stages=10):
+        student.finished().save_pretrained(out)
         tokenizer.save_pretrained(out)
-        print("held-out posts of the training file:", evaluate(out, held_out))
+        tokenizer.backend_tokenizer.save(str(out / "tokenizer.json"), pretty=False)
+        print(choice_scores(saved_logits, parts), flush=True)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("train", type=Path, help="the corpus's train.txt.gz")
-    parser.add_argument("labels", type=Path, help="the folder that label_questions wrote")
-    parser.add_argument("out", type=Path, help="folder for the model")
-    parser.add_argument("--epochs", type=int, default=6)
-    main(**vars(parser.parse_args()))
+    run(main, __doc__, epochs={"type": int, "default": 4})
