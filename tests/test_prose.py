@@ -88,7 +88,7 @@ def test_deep_nesting_is_read_whole_or_refused():
     ("source", "prose"),
     [
         ("<p>Android<img src=x>Java</p>", "Android Java"),
-        ("<p>10<sup>5</sup>, H<sub>2</sub>O</p>", "10 5, H 2 O"),
+        ("<p>10<sup>5</sup>, H<sub>2</sub>O, 1<sup>st</sup></p>", "10 5, H 2 O, 1st"),
         ("<p><kbd>Ctrl</kbd><kbd>C</kbd> or <kbd>Alt</kbd>+<kbd>X</kbd></p>", "Ctrl C or Alt+X"),
         ("<p><b>J</b>ava <code>List</code>s</p>", "Java Lists"),
     ],

@@ -17,28 +17,33 @@ _FIRST_TAG = re.compile(r"\s*(?:<!--.{0,500}?-->\s*)?<(\w+)(?:[\s/][^<>]*)?>", r
 # A whole page, or a start that no sentence about a tag has, such as "<p>I" or "<div><b>".
 _PLAINLY_HTML = re.compile(r"\s*<(?:!doctype html[^<>]*>\s*<|p>\S|\w+>\s*<\w)", re.IGNORECASE)
 _TEXT_ELEMENT = re.compile(
-    r"<(p|pre|code|li|td|h[1-6]|script|style)[\s>](?:[^<]++|<(?!/\1>))*+", re.IGNORECASE
+    r"<(p|pre|code|li|td|h[1-6]|script|style)[\s>](?:[^<]++|<(?!/\1>))*+(?:</\1>)?", re.IGNORECASE
 )
 _INDENT = r"(?: {4}|\t)[ \t]*+"
 # No sentence, and with the start of a tag, an assignment or a call, or the end of a statement.
 _LINE_OF_CODE = rf"(?!{SENTENCE})(?:<|[^\n]* = |\S*\w\(|[^\n]*[;{{}}][ \r]*+$)"
 _STARTS_WITH_CODE = re.compile(rf"(?:[ \r]*+\n)*+{_INDENT}{_LINE_OF_CODE}", re.MULTILINE)
 
-# What plain text hardly ever holds. Each starts at a line's start or at its own first mark.
+# What plain text hardly ever holds. The possessive repeats (*+, ++) keep each search linear.
 _MARKDOWN_SIGNS = {
     "fence": r"^[ \t>]*+(?:```[^`\n]*+|~~~(?:\w[^~\n]*+)?\r?)\n[ \t]*+\S",
     "fence before a blank line": r"^```\w*+\r?\n[^`]*+^```",
+    # `a` and `List`s, but not a compiler's `a' and `b'
     "inline code": r"`(?<![\w`]`)`?+[^\s`](?:[^`\n]*+(?<!\s))``?+(?![^\Ws])",
+    # Not "# of rows" or a comment of one line
     "heading": r"^\#\#{1,5} +\w|\A\# [A-Z][^\n]*+\n",
     "underlined heading": r"\w\??\r?\n(?:===++|---++)\r?$",
     "link": rf"\[[^\[\]\n]*+\]\({ADDRESS}|^ {{0,3}}\[[^\[\]\n]++\]: +https?://",
+    # Each with a space or punctuation outside it, unlike 2**3**4 and **/test/**
     "bold": r"\*\*(?<![^\s(]\*\*)\*?+[\w`][^*\n]*+(?<![\s/])\*\*\*?+(?![^\s.,:;!?)])",
     "italic": r"\*(?<!\S\*)[^\W\d_]{2,}+\*(?![^\s.,:;!?])",
+    # Two items, or two quoted lines, in a row
     "list": r"^ *+(?:[-*+]|1\.) +\S[^\n]*+\n *+(?:[-*+]|[12]\.) +\S",
     "quotation": r"^>(?!>)[^\n]*+\n>",
     "table": r"^[ |:]*+---++[ :]*+\|",
     "comment": r"^<!--",
 }
+# Tags that format a text, where a question about HTML would more likely name <div> or <span>.
 _HTML_SIGNS = {
     "first element": r"\A\s*+<(?P<first>a|b|i|em|span|strong)\b[^<>]*+>[^<]*+</(?P=first)>",
     "element": r"<(?P<name>code|em|kbd|strong|sub|summary|sup|b|i)>[^<]++</(?P=name)>",
@@ -58,7 +63,7 @@ _OTHER_MARKUP = re.compile("|".join([*_HTML_SIGNS.values(), _INDENTED_CODE]), re
 def guess_markup(text: str) -> Literal["html", "markdown", "text"]:
     """Name a text's markup. Text with a few tags in it counts as Markdown, which allows them."""
     if _starts_as_html(text):
-        between_elements = _TEXT_ELEMENT.sub("", text)
+        between_elements = _TEXT_ELEMENT.sub("", text).strip()
         return "markdown" if _MARKDOWN.search(between_elements) else "html"
     if _MARKDOWN.search(text) or _OTHER_MARKUP.search(text) or starts_with_code(text):
         return "markdown"

@@ -1,6 +1,7 @@
 """Turn HTML into paragraphs of plain text, with or without its code."""
 
 import re
+import threading
 from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
@@ -19,16 +20,16 @@ _SEPARATE_TAGS = {
     "strike", "sub", "sup", "svg", "video",
 }  # fmt: skip
 _INLINE_CODE_TAGS = {"code", "tt"}
-_HIDDEN_TAGS = ("script", "style")
+_NO_PROSE_TAGS = {"pre", "script", "style"}
 
 _GAP = "\0"  # stands for the edge of such a tag; no NUL is left in the text
-_GAP_IN_WORD = re.compile(rf"(?<=\w){_GAP}+(?=\w)")
+_GAP_IN_WORD = re.compile(rf"(?<=\w){_GAP}++(?!(?:st|nd|rd|th)\b)(?=\w)")  # but not in "1st"
 _END_OF_PAGE = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)  # the parser drops what follows
 _FENCE = re.compile(r"```+[^`]*")
 _BACKTICKS = re.compile(r"`+")
 _LANGUAGE_CLASS = re.compile(r"(?<!\S)(?:lang|language|highlight-source)-([\w+#.-]+)")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]+")
-URL = re.compile(r"https?://\w")
+_URL = re.compile(r"https?://\w")
 
 
 class Post(NamedTuple):
@@ -42,26 +43,45 @@ class _Code(str):
     """Text that is code, not prose."""
 
 
+class _PerThread(threading.local):
+    """Making a parser costs as much as using it, and threads would mix up their error logs."""
+
+    def __init__(self) -> None:
+        self.parser = etree.HTMLParser(
+            encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
+        )
+
+
+_PER_THREAD = _PerThread()
+
+
 def read_html(source: str, keep_code: bool) -> Post:
     """Return the text that a browser would show, and what else the HTML holds."""
     root = _parse(source)
     parts = list(_paragraphs_and_blocks(root, keep_code))
     tags = {element.tag for element in root.iter("a", "img", "pre")}
-    has_url = any(URL.search(part) for part in parts if not isinstance(part, _Code))
-    return Post(
-        "\n\n".join(filter(None, parts)), has_url or "a" in tags, "img" in tags, "pre" in tags
-    )
+    prose = " ".join([part for part in parts if not isinstance(part, _Code)])
+    has_link = "a" in tags or has_url(prose)
+    return Post("\n\n".join(filter(None, parts)), has_link, "img" in tags, "pre" in tags)
+
+
+def has_url(text: str) -> bool:
+    return "://" in text and bool(_URL.search(text))
+
+
+def squeeze_spaces(text: str) -> str:
+    """Return the words with one space between them."""
+    if "  " in text or not text.isprintable():  # most texts need not be split, which is slow
+        return " ".join(text.split())
+    return text.strip()
 
 
 def _parse(source: str) -> Any:
-    parser = etree.HTMLParser(
-        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
-    )
+    parser = _PER_THREAD.parser
     source = _END_OF_PAGE.sub("", source).replace("\0", " ")
     root = etree.fromstring(b"<body>" + source.encode(errors="replace"), parser)
     if parser.error_log.filter_from_fatals():  # the parser has stopped, and would drop the rest
         raise ValueError("a body's tags are nested too deeply to read; the limit is 2,000 levels")
-    etree.strip_elements(root, *_HIDDEN_TAGS, with_tail=False)
     return root
 
 
@@ -70,17 +90,18 @@ def _paragraphs_and_blocks(root: Any, keep_code: bool) -> Iterator[str]:
     walker = etree.iterwalk(root, events=("start", "end"))
     for event, element in walker:
         tag = element.tag
-        if tag in BLOCK_TAGS and pieces:
-            yield _join(pieces, keep_code)
-            pieces = []
+        if tag in BLOCK_TAGS:
+            if pieces:
+                yield _join(pieces, keep_code)
+                pieces = []
         elif tag in _SEPARATE_TAGS:
             pieces.append(_GAP)
 
         if event == "end":
             text = element.tail
-        elif tag == "pre":
+        elif tag in _NO_PROSE_TAGS:
             walker.skip_subtree()
-            if keep_code:
+            if keep_code and tag == "pre":
                 yield _Code(_fenced(element))
             continue
         elif keep_code and tag in _INLINE_CODE_TAGS and element.find(".//pre") is None:
@@ -89,15 +110,16 @@ def _paragraphs_and_blocks(root: Any, keep_code: bool) -> Iterator[str]:
             continue
         else:
             text = element.text
-        if text:
+        if text and (pieces or not text.isspace()):
             pieces.append(text)
-    yield _join(pieces, keep_code)
+    if pieces:
+        yield _join(pieces, keep_code)
 
 
 def _inline_code(element: Any) -> list[str]:
     """Return an element's code, with the space at its edges outside it."""
     text = _code_text(element)
-    code = " ".join(text.split())
+    code = squeeze_spaces(text)
     if not code:
         return [text]
     before = " " if text[0].isspace() else ""
@@ -110,7 +132,7 @@ def _join(pieces: list[str], keep_code: bool) -> str:
     text = _join_with_backticks(pieces) if keep_code else "".join(pieces)
     if _GAP in text:
         text = _GAP_IN_WORD.sub(" ", text).replace(_GAP, "")
-    text = " ".join(text.split())
+    text = squeeze_spaces(text)
     if keep_code and _FENCE.fullmatch(text):  # typed, and would open a block that never ends
         return "\\" + text
     return text

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import pandas as pd
 
 from skbn.datasets._guess import guess_markup, starts_with_code
-from skbn.datasets._html import URL, Post, read_html
+from skbn.datasets._html import Post, has_url, read_html, squeeze_spaces
 from skbn.datasets._markdown import render_markdown
 from skbn.datasets._typed_tags import escape_unknown_tags
 
@@ -90,6 +90,6 @@ def _read_text(text: str, keep_lines: bool) -> Post:
     """Put each paragraph on one line, unless fences that were typed must survive."""
     prose = "\n".join(text.splitlines()).strip()
     if not keep_lines:
-        paragraphs = (" ".join(paragraph.split()) for paragraph in _BLANK_LINE.split(prose))
+        paragraphs = map(squeeze_spaces, _BLANK_LINE.split(prose))
         prose = "\n\n".join(filter(None, paragraphs))
-    return Post(prose, has_link=bool(URL.search(prose)), has_image=False, has_code=False)
+    return Post(prose, has_link=has_url(prose), has_image=False, has_code=False)
