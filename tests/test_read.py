@@ -118,6 +118,7 @@ FORMS = {
     "pages one after another": as_api_reply(indent=1) + '{"items": []}\n[]',
     "tags from R": as_csv(tags=lambda tags: f"c({json.dumps(tags)[1:-1]})" if tags else "NA"),
     "tags from PostgreSQL": as_csv(tags=lambda tags: f"{{{','.join(tags)}}}" if tags else "NULL"),
+    "tags in brackets": as_csv(tags=lambda tags: "".join(f"[{tag}]" for tag in tags)),
     "tags from NumPy": as_csv(tags=lambda tags: str(np.array(tags))),
     "no last empty cell": as_csv().replace(",\n", "\n"),
 }
@@ -210,6 +211,9 @@ def test_kept_columns_stay_with_their_rows_and_get_their_types(read):
     frame = read(content, keep_columns=["score", "zip", "day"])
     expected = {"score": [-3, np.nan], "zip": ["007", "12"], "day": ["2020-01-02", "2021-03-04"]}
     assert_frame_equal(frame.iloc[:, 7:], pd.DataFrame(expected))
+
+    ambiguous = read("title;body;views\na;b;3\nc;d;1.200\n", keep_columns=["views"])
+    assert ambiguous["views"].tolist() == ["3", "1.200"]
 
     typed = pd.DataFrame({"v": ["1.10", "2"], "day": pd.to_datetime(expected["day"])})
     typed["group"] = pd.Categorical(["x", "y"])
@@ -365,6 +369,7 @@ def test_stacksample_finds_its_tags_and_takes_an_encoding(read, tmp_path):
             r"needs a title and a body column, but has \['Id', 'Name', 'Text'\]",
         ),
         ('{"title": "a"}\n', "a.jsonl", r"but has \['title'\]"),
+        ("id,name,Question text (as HTML)\n", "a.csv", r"but has \['id'.*columns="),
         ("", "a.csv", "holds no rows"),
         ("title,Title,body\na,b,c\n", "a.csv", "could each be the title"),
         ("title,body,body\na,b,c\n", "a.csv", "could each be the body"),
@@ -379,6 +384,7 @@ def test_stacksample_finds_its_tags_and_takes_an_encoding(read, tmp_path):
             "a.json",
             "error from the API: too many",
         ),
+        ("# export\n" + as_json_lines(), "a.jsonl", "text stands above the data at line 2"),
         ("1,Sort a list,I use Java.\n", "a.csv", "no line of column names.*pandas"),
         ('title,body\na,"say \\"b\\", c"\n', "a.csv", "broken at line 2.*pandas"),
         ("id,title,body,tags\n1,a,b\nc, d, e\n", "a.csv", "line 3: it seems to go on"),
@@ -388,6 +394,7 @@ def test_stacksample_finds_its_tags_and_takes_an_encoding(read, tmp_path):
         ("post_type,title,body\npoll,a,b\n", "a.csv", "post type 'poll' is neither"),
         (archive({}), "a.zip", "holds no files"),
         (as_csv(), "a.zip", "damaged or cut short"),
+        (archive({"q": as_csv()})[:-6] + b"\xff\xff\0\0\0\0", "a.zip/q", "damaged or cut short"),
         ('{"a":' * 100_000, "a.json", "recursion"),
         (as_xml()[:-20], "a.xml", "XML is broken or cut short"),
         (gzip.compress(as_csv().encode())[:-20], "a.csv.gz", "damaged or cut short"),
@@ -401,7 +408,7 @@ def test_stacksample_finds_its_tags_and_takes_an_encoding(read, tmp_path):
 )
 def test_each_refusal_names_the_file_and_the_cause(read, content, name, message):
     with pytest.raises(ValueError, match=f"{name}: .*{message}"):
-        read(content, name)
+        read(content, name.partition("/")[0])
 
 
 def test_a_missing_file_and_a_bad_chunksize_are_reported_at_once(read, tmp_path):

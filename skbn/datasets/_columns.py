@@ -24,11 +24,13 @@ _SPELLINGS = {
     **{flag: (flag.replace("_", ""),) for flag in FLAGS},
 }
 _TAG_COLUMN = re.compile(r"(question)?tags?\d*")
-_GITHUB_COLUMNS = {"labels", "htmlurl", "nodeid", "author", "createdat", "state", "url"}
+_GITHUB_COLUMNS = {"labels", "htmlurl", "nodeid"}
 _PUNCTUATION = re.compile(r"[\W_]")
 _REPEAT_NUMBER = re.compile(r"\.\d+$")
+# Up to three words, with no digit first and no full stop last.
 _COLUMN_NAME = re.compile(r"(?:[^\W\d][\w.:-]{0,30}(?: \w{1,12}){0,2}(?<!\.))?")
 _NAMES_SHOWN = 20
+_LETTERS_SHOWN = 32
 
 
 class Layout(NamedTuple):
@@ -38,6 +40,7 @@ class Layout(NamedTuple):
     tags: list[Hashable]
     kept: list[Hashable | None]
     tags_are_labels: bool
+    is_saved: bool  # it has the flags of our own frames
     is_github: bool
     is_escaped: bool  # titles and Markdown come from Stack Exchange's API with HTML entities
 
@@ -124,6 +127,7 @@ class Columns:
             tags=tags,
             kept=[_find(name, names) for name in self.kept],
             tags_are_labels=any("label" in plain[name] for name in tags),
+            is_saved=all(fields[flag] is not None for flag in FLAGS),
             is_github=is_github,
             is_escaped=FROM_API in names and not is_github,
         )
@@ -134,9 +138,11 @@ def describe_lack(needed: str, names: Iterable[Hashable], advice: str = "Check t
     shown = [name for name in names if name != FROM_API][:_NAMES_SHOWN]
     if not shown:
         return "it holds no rows"
-    if all(_COLUMN_NAME.fullmatch(name.strip()) for name in shown if isinstance(name, str)):
-        return f"it needs {needed}, but has {shown}. {advice}"
-    return f"it needs {needed}, but has no line of column names. To supply them, {USE_PANDAS}"
+    n_odd = sum(not _COLUMN_NAME.fullmatch(name.strip()) for name in shown if isinstance(name, str))
+    if 2 * n_odd >= len(shown):  # a row of data, which may be long or private
+        return f"it needs {needed}, but has no line of column names. To supply them, {USE_PANDAS}"
+    shown = [name[:_LETTERS_SHOWN] if isinstance(name, str) else name for name in shown]
+    return f"it needs {needed}, but has {shown}. {advice}"
 
 
 def _letters(name: Hashable) -> str:

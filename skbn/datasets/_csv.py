@@ -74,5 +74,8 @@ def _find_header(lines: list[str], is_header: Callable[[list[str]], bool]) -> tu
         for separator in _SEPARATORS:
             if is_header(next(_csv.reader([line], delimiter=separator, skipinitialspace=True))):
                 return number, separator
+    for number, line in filled:
+        if line.startswith(("{", "[{", "[\n", "<?xml")):
+            raise ValueError(f"other text stands above the data at line {number + 1}. Remove it")
     number, line = filled[0] if filled else (0, "")
     return number, max(_SEPARATORS, key=line.count)

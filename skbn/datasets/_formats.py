@@ -21,7 +21,7 @@ _JSON = json.JSONDecoder(strict=False)  # allows control characters in strings
 _NOT_SPACE = re.compile(r"\S")
 
 _XML_PIECE = 1 << 18  # characters
-_CHARACTER_REFERENCE = re.compile(r"&#(?!x[AD];)(?:x([0-9A-Fa-f]{1,8})|([0-9]{1,8}));")
+_CHARACTER_REFERENCE = re.compile(rb"&#(?!x[AD];)(?:x([0-9A-Fa-f]{1,8})|([0-9]{1,8}));")
 _LONGEST_REFERENCE = 12
 _CONTROL_CODES = bytes(code for code in range(32) if chr(code) not in "\t\n\r")
 _CONTROLS_TO_SPACES = bytes.maketrans(_CONTROL_CODES, b" " * len(_CONTROL_CODES))
@@ -94,13 +94,12 @@ def _xml_pieces(text: IO[str]) -> Iterator[bytes]:
         cut = piece.rfind("&", -_LONGEST_REFERENCE)
         if following and cut >= 0:  # a reference may straddle two pieces
             piece, following = piece[:cut], piece[cut:] + following
-        piece = _CHARACTER_REFERENCE.sub(_space_if_forbidden, piece)
-        piece = piece.replace("\ufffe", " ").replace("\uffff", " ")
-        yield piece.encode().translate(_CONTROLS_TO_SPACES)
+        encoded = piece.replace("\ufffe", " ").replace("\uffff", " ").encode()
+        yield _CHARACTER_REFERENCE.sub(_space_if_forbidden, encoded).translate(_CONTROLS_TO_SPACES)
         piece = following
 
 
-def _space_if_forbidden(reference: re.Match[str]) -> str:
+def _space_if_forbidden(reference: re.Match[bytes]) -> bytes:
     code = int(reference[1], 16) if reference[1] else int(reference[2])
     is_allowed = (  # by the production "Char" of XML 1.0
         code in (0x9, 0xA, 0xD)
@@ -108,7 +107,7 @@ def _space_if_forbidden(reference: re.Match[str]) -> str:
         or 0xE000 <= code <= 0xFFFD
         or 0x10000 <= code <= 0x10FFFF
     )
-    return reference[0] if is_allowed else " "
+    return reference[0] if is_allowed else b" "
 
 
 def _json_rows(text: IO[str], is_header: IsHeader) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from skbn.datasets._cells import GAPS, to_flag, to_id, to_id_and_title, to_tags,
 from skbn.datasets._columns import FLAGS, Layout
 from skbn.datasets._formats import Row
 from skbn.datasets._guess import guess_markup
-from skbn.datasets._html import Post
+from skbn.datasets._html import Post, squeeze_spaces
 from skbn.datasets._prose import Markup, parse_post
 
 DTYPES = {"id": object, "title": str, "body": str, "tags": object, **dict.fromkeys(FLAGS, bool)}
@@ -34,14 +34,14 @@ class Question(NamedTuple):
 
 def to_question(row: Row, layout: Layout, markup: Markup, keep_code: bool) -> Question | None:
     """Return a row's question, or None if the row is empty or another kind of post."""
-    cells = {field: row[name] for field, name in layout.fields.items()}
-    if not _is_question_type(cells.get("type")):
+    if "type" in layout.fields and not _is_question_type(row[layout.fields["type"]]):
         return None
+    cells = {field: row[name] for field, name in layout.fields.items()}
 
     linked_id, linked_title = to_id_and_title(cells.get("link"))
     identifier = to_id(cells.get("id", linked_id))
     title = to_text(cells.get("title", linked_title))
-    title = " ".join((html.unescape(title) if layout.is_escaped else title).split())
+    title = squeeze_spaces(html.unescape(title) if layout.is_escaped else title)
     if "parent" in cells and title in GAPS and to_id(cells["parent"]) not in (None, 0):
         return None  # an answer
 
@@ -64,7 +64,7 @@ def to_frame(questions: Iterable[Question]) -> pd.DataFrame:
 
 
 def _is_question_type(cell: Any) -> bool:
-    kind = None if cell is None else to_id(cell)
+    kind = to_id(cell)
     if isinstance(kind, str):
         kind = kind.lower()
     if kind in _QUESTION_TYPES:
@@ -79,7 +79,7 @@ def _is_question_type(cell: Any) -> bool:
 
 def _to_post(cells: dict[str, Any], layout: Layout, markup: Markup, keep_code: bool) -> Post:
     body = to_text(cells.get("body"))
-    if cells.keys() >= set(FLAGS):
+    if layout.is_saved:
         return _saved_post(body, [to_flag(cells[flag]) for flag in FLAGS], markup, keep_code)
     if body or "markdown" not in cells:
         return parse_post(body, markup, keep_code, is_markdown=layout.is_github)

@@ -15,7 +15,7 @@ from skbn.datasets._cells import to_numbers
 from skbn.datasets._columns import Columns
 from skbn.datasets._prose import Markup, check_markup
 from skbn.datasets._questions import DTYPES, Question, to_frame, to_question
-from skbn.datasets._sources import Source, Table, blaming, check_source, tables_in
+from skbn.datasets._sources import Source, Table, blaming, check_source, opened_once, tables_in
 from skbn.datasets._survey import survey
 from skbn.datasets._tags_table import indexed_tags, tags_file_beside
 
@@ -158,13 +158,16 @@ def _read_records(
     markup: Markup,
     keep_code: bool,
 ) -> Iterator[_Record]:
-    question_tables, tag_tables, has_tags = survey(tables_in(source, encoding), columns)
-    if tags_source is None and not has_tags and isinstance(source, Path):
-        tags_source = tags_file_beside(source)
-    if tags_source is not None:
-        tag_tables = tables_in(tags_source, encoding)
-
     with ExitStack() as stack:
+        tables = tables_in(source, encoding)
+        if len(tables) == 1:
+            tables = [stack.enter_context(opened_once(tables[0], columns.hold_questions))]
+        question_tables, tag_tables, has_tags = survey(tables, columns)
+        if tags_source is None and not has_tags and isinstance(source, Path):
+            tags_source = tags_file_beside(source)
+        if tags_source is not None:
+            tag_tables = tables_in(tags_source, encoding)
+
         tags_of = stack.enter_context(indexed_tags(tag_tables)) if tag_tables else None
         for table in question_tables:
             with blaming(table.name):

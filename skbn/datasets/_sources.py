@@ -1,13 +1,15 @@
 """Open a frame, a file or the members of a zip archive as tables of rows."""
 
 import bz2
+import errno
 import gzip
 import lzma
 import os
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
+from itertools import tee
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile, ZipInfo
@@ -58,12 +60,23 @@ def tables_in(source: Path | pd.DataFrame, encoding: str | None) -> list[Table]:
 
 
 @contextmanager
+def opened_once(table: Table, is_header: IsHeader) -> Iterator[Table]:
+    """Let a table be read twice, but parsed once. What the first reading sees stays in memory."""
+    with ExitStack() as stack:
+        with blaming(table.name):
+            rows, has_types = stack.enter_context(table.open(is_header))
+        readings = list(tee(rows))
+        yield Table(table.name, lambda _: nullcontext(Rows(readings.pop(), has_types)))
+
+
+@contextmanager
 def blaming(name: str) -> Iterator[None]:
     """Turn each failure to read into a ValueError that names the table."""
     try:
         yield
     except (EOFError, OSError, BadZipFile, lzma.LZMAError, zlib.error) as error:
-        if getattr(error, "errno", None):  # the system's own, not a decompressor's
+        # The system's own errors pass, but for the seek that a damaged archive sends astray.
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):
             raise
         raise ValueError(f"Cannot read {name}: it is damaged or cut short ({error}).") from None
     except UnicodeDecodeError as error:
