@@ -164,10 +164,10 @@ def _find_by_spelling(
     if field == "id" and len(matches) > 1:
         # A join repeats "Id". Each table's comes before its other columns, such as the title.
         before_title = takewhile(lambda name: plain[name] not in _SPELLINGS["title"], plain)
-        matches = [name for name in before_title if name in matches] or matches
+        matches = [name for name in before_title if plain[name] == spelling] or matches
     if len(matches) > 1 and field in _NAMEABLE_FIELDS:
         raise ValueError(
-            f"the columns {matches} could each be the {field}. "
+            f"the columns {matches[:_NAMES_SHOWN]} could each be the {field}. "
             f"Choose one, as in columns={{{field!r}: {matches[0]!r}}}"
         )
     return matches[0] if matches else None

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -34,7 +35,7 @@ class Question(NamedTuple):
 
 def to_question(row: Row, layout: Layout, markup: Markup, keep_code: bool) -> Question | None:
     """Return a row's question, or None if the row is empty or another kind of post."""
-    if "type" in layout.fields and not _is_question_type(row[layout.fields["type"]]):
+    if "type" in layout.fields and not _is_question_type(to_text(row[layout.fields["type"]])):
         return None
     cells = {field: row[name] for field, name in layout.fields.items()}
 
@@ -63,8 +64,9 @@ def to_frame(questions: Iterable[Question]) -> pd.DataFrame:
     return frame
 
 
-def _is_question_type(cell: Any) -> bool:
-    kind = to_id(cell)
+@lru_cache(maxsize=64)
+def _is_question_type(written: str) -> bool:
+    kind = to_id(written)
     if isinstance(kind, str):
         kind = kind.lower()
     if kind in _QUESTION_TYPES:
@@ -72,7 +74,7 @@ def _is_question_type(cell: Any) -> bool:
     if _OTHER_TYPE.fullmatch(str(kind)):
         return False
     raise ValueError(
-        f"its post type {to_text(cell)[:40]!r} is neither a question's nor an answer's. "
+        f"its post type {written[:40]!r} is neither a question's nor an answer's. "
         'To read every row, pass columns={"type": None}'
     )
 
