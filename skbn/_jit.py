@@ -35,6 +35,15 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
+def subkernel(function: F) -> F:
+    """Compile a function that only kernels call, and that makes no array. Python must not call it.
+
+    It needs no wrapper for Python and no counting of references, so it compiles and runs faster.
+    """
+    options = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True, "_nrt": False}
+    return cast(F, njit(error_model="numpy", **options)(function))
+
+
 def popcount(word: Any) -> int:
     """Count the bits that are set. In a kernel this is one instruction."""
     return int(word).bit_count()

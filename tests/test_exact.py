@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skbn._network.arrays import HIDDEN, STATE
-from skbn._network.inference import elimination, exact, queries
+from skbn._network.inference import elimination, exact, marginals, queries
 from tests.oracles import (
     enumerate_joint,
     enumerate_marginals,
@@ -28,7 +28,7 @@ def path(request, monkeypatch):
         monkeypatch.setattr(elimination, "_ENTRIES_PER_CALL", 50)
         monkeypatch.setattr(elimination, "_MAX_BLOCK_ROWS", 3)
         monkeypatch.setattr(exact, "_CELLS_PER_CHUNK", 100)
-        monkeypatch.setattr(queries, "_SMALL_PART", 5)
+        monkeypatch.setattr(marginals, "_SMALL_PART", 5)
         monkeypatch.setattr(queries, "_CELLS_PER_BLOCK", 100)
 
 
@@ -46,13 +46,13 @@ def test_marginals_match_enumeration(seed, own_tables):
 def test_every_query_matches_enumeration(seed, path):
     network, evidence, targets = random_problem(seed, own_tables=seed % 2, n_rows=30)
     before = evidence.copy()
-    marginals = queries.marginals(network, evidence, targets).values
+    values = queries.marginals(network, evidence, targets).values
     likeliest = queries.most_probable(network, evidence, targets).values
     log_evidence = queries.log_probability(network, evidence)
     log_targets = queries.conditional_log_probability(network, evidence, targets).values
     assert_array_equal(evidence, before)
 
-    assert_allclose(marginals, enumerate_marginals(network, evidence, targets), rtol=0, atol=1e-12)
+    assert_allclose(values, enumerate_marginals(network, evidence, targets), rtol=0, atol=1e-12)
     for i, row in enumerate(evidence):
         own, given = network.take([i]), row.copy()
         given[targets] = HIDDEN
@@ -91,7 +91,7 @@ def test_equal_rows_are_solved_once_and_no_others_are_merged(monkeypatch):
         solved.extend(rows)
         return exact.solve_parts(network, rows, *arguments)
 
-    monkeypatch.setattr(queries, "solve_parts", spy)
+    monkeypatch.setattr(marginals, "solve_parts", spy)
     values = queries.marginals(network, evidence, np.array([0])).values
     assert_allclose(values[:, 1], [1 / 8, 7 / 8, 0.5, 0.5, 7 / 8, 1 / 8])
     assert len(solved) == 4
@@ -132,7 +132,7 @@ def test_evidence_that_cannot_happen_is_flagged():
 
 
 def test_the_limit_is_for_each_part_and_for_what_the_question_needs(monkeypatch):
-    monkeypatch.setattr(queries, "MAX_ENTRIES", 6)  # two linked nodes fit, and three do not
+    monkeypatch.setattr(exact, "MAX_ENTRIES", 6)  # two linked nodes fit, and three do not
     coin, noisy = [0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]]
     pairs = make_network([(), (0,), (), (2,), (3,)], [coin, noisy, coin, noisy, noisy])
     nothing = np.full((1, 5), HIDDEN, STATE)

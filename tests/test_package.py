@@ -65,11 +65,11 @@ def test_kernels_run_with_nowhere_to_cache_them(tmp_path):
         module.with_name("__pycache__").touch()  # a file in the folder's place stops even root
     code = """
         import numpy as np
-        from skbn._network.inference.forward import _uniform as kernel
-        print(0 < kernel(np.int64(1)) < 1, kernel.stats.cache_path)
+        from skbn._network.inference.batches import _distinct_rows, _number_rows
+        print(len(_distinct_rows(np.eye(2, dtype=int))[0]), _number_rows.stats.cache_path)
     """
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], "/dev/null")
-    assert run_python(code, cwd=tmp_path, **nowhere) == "True None"
+    assert run_python(code, cwd=tmp_path, **nowhere) == "2 None"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")

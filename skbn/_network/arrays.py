@@ -42,10 +42,37 @@ class Network(NamedTuple):
         with np.errstate(divide="ignore"):
             return np.log(self.tables)
 
+    def parents_first(self) -> np.ndarray:
+        """Return the nodes in an order in which each comes after its parents."""
+        return np.array(topological_order(to_graph(self.parents)), np.int64)
+
+    def families_touching(self, is_member: np.ndarray) -> np.ndarray:
+        """Return, for each node, whether it or a parent is among some nodes."""
+        padded = np.append(is_member, False)  # the extra entry serves the padding
+        return is_member | padded[self.parents].any(axis=1)
+
     def families(self) -> np.ndarray:
         """Return a row for each node: the node and then its parents, padded with -1."""
         nodes = np.arange(len(self.parents), dtype=np.int32)
         return np.concatenate([nodes[:, None], self.parents], axis=1)
+
+
+class Targets(NamedTuple):
+    """Nodes to answer for. Their marginals have a column for each state, node after node."""
+
+    nodes: np.ndarray
+    mask: np.ndarray  # (n_nodes,) bool
+    columns: np.ndarray  # (n_nodes,) each target's first column, and -1 for the other nodes
+    n_columns: int
+
+    @classmethod
+    def of(cls, network: Network, nodes: np.ndarray) -> "Targets":
+        n_states = network.n_states[nodes]
+        stops = np.add.accumulate(n_states)
+        columns = np.empty_like(network.n_states)
+        columns.fill(-1)
+        columns[nodes] = stops - n_states
+        return cls(nodes, columns >= 0, columns, int(stops[-1]) if len(stops) else 0)
 
 
 def to_arrays(graph: Graph, n_states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,8 @@
 """Find the equal rows of a batch, and group the others by the nodes that they hide."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from skbn._jit import kernel
@@ -8,12 +11,35 @@ from skbn._network.arrays import HIDDEN, MAX_NODES, Network
 _HASH_FACTORS = np.random.default_rng(0).integers(1 << 31, size=MAX_NODES, dtype=np.int32)
 
 
+class Answer(NamedTuple):
+    values: np.ndarray
+    # (n_rows,) whether the evidence is ruled out, or no draw fitted it. Its values mean nothing.
+    impossible: np.ndarray
+    # (n_rows,) whether a sampler drew up to its bound, and still is not to be trusted.
+    unsettled: np.ndarray
+
+
+def exact_answer(values: np.ndarray, log_evidence: np.ndarray) -> Answer:
+    return Answer(values, log_evidence == -np.inf, np.zeros(len(values), bool))
+
+
+def solve_distinct_rows(
+    solve: Callable[[Network, np.ndarray], Answer], network: Network, evidence: np.ndarray
+) -> Answer:
+    """Call ``solve`` on a copy of the batch with each distinct row once, in runs of patterns."""
+    if len(evidence) <= 1:
+        return solve(network, evidence.copy())
+    chosen, places = rows_to_solve(network, evidence)
+    answer = solve(network.take(chosen), evidence.take(chosen, axis=0))
+    return Answer(*(part.take(places, axis=0) for part in answer))
+
+
 def rows_to_solve(network: Network, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Choose one of each distinct row, with those that hide the same nodes next to each other.
 
     Returns the chosen rows' positions, and for each row of the batch its place among them.
     """
-    if len(network.tables) > 1 or len(evidence) <= 1:  # rows with their own tables all differ
+    if len(network.tables) > 1:  # rows with their own tables all differ
         chosen = places = np.arange(len(evidence))
     else:
         chosen, places = _distinct_rows(evidence)
@@ -32,8 +58,7 @@ def runs_of_patterns(evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Returns a row of booleans for each run, and where each run starts and the last one stops.
     """
     hidden = evidence == HIDDEN
-    changes = hidden[1:] != hidden[:-1]
-    if not changes.any():
+    if len(hidden) == 1 or not (changes := hidden[1:] != hidden[:-1]).any():
         return hidden[:1], np.array([0, len(evidence)])
     starts = np.concatenate([[0], np.flatnonzero(changes.any(axis=1)) + 1, [len(evidence)]])
     return hidden[starts[:-1]], starts

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skbn._jit import kernel
+from skbn._jit import kernel, subkernel
 from skbn._network.arrays import Network
 from skbn._network.inference.plan import Plan
 
@@ -19,6 +19,8 @@ _ENTRIES_PER_CALL = 1 << 24  # Python must get control back often enough to noti
 # Products are several times faster than sums of logarithms. A row whose evidence is less likely
 # than this may have lost digits to underflow, and is solved again in logarithms.
 _SMALLEST_SAFE = 1e-250
+_NO_UNIFORMS = np.empty(0)
+_NO_TABLES = np.empty((0, 0))
 
 
 class Outputs(NamedTuple):
@@ -43,7 +45,6 @@ class Outputs(NamedTuple):
 
 class _Model(NamedTuple):
     n_states: np.ndarray
-    families: np.ndarray
     offsets: np.ndarray
     tables: np.ndarray
     log_tables: np.ndarray  # empty until a row needs them
@@ -75,6 +76,8 @@ def eliminate(
 ) -> None:
     """Carry out the tasks in order. Each is a part of the plan, a first row and a stop row.
 
+    The tasks are used up, as their first rows mark the progress.
+
     With ``rng``, each part's nodes are drawn from their posterior into ``states``. With
     ``maximised``, those nodes get their most probable joint state there instead; the plan must
     eliminate them last. ``equal_rows`` promises that a task's rows hold the same evidence, so that
@@ -82,27 +85,27 @@ def eliminate(
     """
     if not len(tasks):
         return
-    parts = plan.parts[tasks[:, 0]]
     n_rows = tasks[:, 2] - tasks[:, 1]
-    uniforms = np.empty(0)
+    uniforms = _NO_UNIFORMS
     if rng is not None:
-        uniforms = rng.random(n_rows @ (parts["stop_bucket"] - parts["first_bucket"]))
+        n_buckets = plan.parts["stop_bucket"] - plan.parts["first_bucket"]
+        uniforms = rng.random(n_rows @ n_buckets[tasks[:, 0]])
     model = _Model(
         network.n_states,
-        network.families(),
         network.offsets,
         network.tables,
-        log_tables=np.empty((0, 0)),
+        log_tables=_NO_TABLES,
         maximised=np.zeros(len(network.n_states), bool) if maximised is None else maximised,
     )
-    work = _make_work(parts["n_entries"].max(), 1 if equal_rows else n_rows.max())
+    work = _make_work(plan.most_entries, 1 if equal_rows else int(n_rows[n_rows.argmax()]))
     assigns = rng is not None or maximised is not None
 
-    tasks = tasks.copy()  # the kernel notes its progress in them
-    while len(tasks):
+    while True:
         n_done, n_uniforms_used, needs_logs = _run_tasks(
             model, plan, tasks, states, outputs, assigns, equal_rows, uniforms, work
         )
+        if n_done == len(tasks):
+            return
         tasks, uniforms = tasks[n_done:], uniforms[n_uniforms_used:]
         if needs_logs:
             model = model._replace(log_tables=network.log_tables())
@@ -188,7 +191,7 @@ def _run_tasks(
     return len(tasks), n_used, False
 
 
-@kernel
+@subkernel
 def _index_entries(
     n_states: np.ndarray, scope: np.ndarray, members: np.ndarray, index: np.ndarray
 ) -> None:
@@ -212,13 +215,13 @@ def _index_entries(
         size *= n_states[node]
 
 
-@kernel
+@subkernel
 def _locate_factor(
     model: _Model, plan: Plan, factor: np.void, states: np.ndarray, top: int, n_rows: int,
     work: _Work,
 ) -> None:  # fmt: skip
     """Make ``cells[row] + places[entry]`` the cell of a factor that a bucket's entry needs."""
-    family = model.families[factor["node"]]
+    family = plan.families[factor["node"]]
     scope = plan.scopes[factor["bucket"], : plan.buckets[factor["bucket"]]["width"]]
     _index_entries(model.n_states, scope, family, work.places)
     for r in range(n_rows):
@@ -236,7 +239,7 @@ def _locate_factor(
         stride *= model.n_states[member]
 
 
-@kernel
+@subkernel
 def _index_message(model: _Model, plan: Plan, bucket: int, index: np.ndarray) -> None:
     """Find each entry of the receiver's table in a bucket's message."""
     receiver = plan.buckets[bucket]["receiver"]
@@ -245,20 +248,20 @@ def _index_message(model: _Model, plan: Plan, bucket: int, index: np.ndarray) ->
     _index_entries(model.n_states, scope, neighbours, index)
 
 
-@kernel
-def _table_of(plan: Plan, bucket: int, work: _Work) -> np.ndarray:
+@subkernel
+def _entries_of(plan: Plan, bucket: int) -> slice:
     start = plan.buckets[bucket]["start"]
-    return work.tables[start : start + plan.buckets[bucket]["size"]]
+    return slice(start, start + plan.buckets[bucket]["size"])
 
 
-@kernel
+@subkernel
 def _fill(table: np.ndarray, n_rows: int, value: float) -> None:
     for entry in range(len(table)):
         for r in range(n_rows):
             table[entry, r] = value
 
 
-@kernel
+@subkernel
 def _absorb_evidence(
     model: _Model, plan: Plan, part: np.void, states: np.ndarray, top: int, n_rows: int,
     in_logs: bool, work: _Work,
@@ -269,7 +272,7 @@ def _absorb_evidence(
     row_step = 1 if len(source) > 1 else 0
     for i in range(part["first_factor"], part["stop_factor"]):
         _locate_factor(model, plan, plan.factors[i], states, top, n_rows, work)
-        table = _table_of(plan, plan.factors[i]["bucket"], work)
+        table = work.tables[_entries_of(plan, plan.factors[i]["bucket"])]
         for entry in range(len(table)):
             shift = work.places[entry]
             for r in range(n_rows):
@@ -277,7 +280,7 @@ def _absorb_evidence(
                 table[entry, r] = table[entry, r] + value if in_logs else table[entry, r] * value
 
 
-@kernel
+@subkernel
 def _pass_up(
     model: _Model, plan: Plan, part: np.void, n_rows: int, in_logs: bool, work: _Work
 ) -> None:
@@ -287,12 +290,12 @@ def _pass_up(
     """
     for bucket in range(part["first_bucket"], part["stop_bucket"]):
         node = plan.scopes[bucket, 0]
-        table = _table_of(plan, bucket, work)
+        table = work.tables[_entries_of(plan, bucket)]
         _eliminate_node(table, model.n_states[node], model.maximised[node], n_rows, in_logs, work)
         if plan.buckets[bucket]["receiver"] < 0:
             break
         _index_message(model, plan, bucket, work.places)
-        table = _table_of(plan, plan.buckets[bucket]["receiver"], work)
+        table = work.tables[_entries_of(plan, plan.buckets[bucket]["receiver"])]
         for entry in range(len(table)):
             message = work.message[work.places[entry]]
             for r in range(n_rows):
@@ -300,7 +303,7 @@ def _pass_up(
                 table[entry, r] = old + message[r] if in_logs else old * message[r]
 
 
-@kernel
+@subkernel
 def _eliminate_node(
     table: np.ndarray, n_states: int, maximise: bool, n_rows: int, in_logs: bool, work: _Work
 ) -> None:
@@ -324,7 +327,7 @@ def _eliminate_node(
                 message[r] = work.shifts[r] + np.log(message[r])
 
 
-@kernel
+@subkernel
 def _leave_logs(table: np.ndarray, n_rows: int, shifts: np.ndarray) -> None:
     """Turn logarithms into numbers relative to each row's largest, whose logarithm is the shift."""
     for r in range(n_rows):
@@ -335,7 +338,7 @@ def _leave_logs(table: np.ndarray, n_rows: int, shifts: np.ndarray) -> None:
             table[entry, r] = math.exp(table[entry, r] - shifts[r])
 
 
-@kernel
+@subkernel
 def _note_solved_rows(n_rows: int, in_logs: bool, work: _Work) -> bool:
     """Mark the rows that the pass up has just answered, and return whether none is left."""
     all_solved = True
@@ -347,7 +350,7 @@ def _note_solved_rows(n_rows: int, in_logs: bool, work: _Work) -> bool:
     return all_solved
 
 
-@kernel
+@subkernel
 def _assign_states(
     model: _Model, plan: Plan, part: np.void, rows: np.ndarray, equal_rows: bool,
     uniforms: np.ndarray, work: _Work,
@@ -359,7 +362,7 @@ def _assign_states(
     for step in range(part["stop_bucket"] - part["first_bucket"]):
         bucket = part["stop_bucket"] - 1 - step
         scope = plan.scopes[bucket, : plan.buckets[bucket]["width"]]
-        table, n_states = _table_of(plan, bucket, work), model.n_states[scope[0]]
+        table, n_states = work.tables[_entries_of(plan, bucket)], model.n_states[scope[0]]
         for row in range(len(rows)):
             r = 0 if equal_rows else row
             if not work.solved[r]:
@@ -381,15 +384,18 @@ def _assign_states(
             rows[row, scope[0]] = chosen
 
 
-@kernel
+@subkernel
 def _pass_down(model: _Model, plan: Plan, part: np.void, n_rows: int, work: _Work) -> None:
     """Make each table the posterior of its scope, by multiplying in that of the neighbours."""
     for bucket in range(part["stop_bucket"] - 2, part["first_bucket"] - 1, -1):
-        table, n_states = _table_of(plan, bucket, work), model.n_states[plan.scopes[bucket, 0]]
+        table, n_states = (
+            work.tables[_entries_of(plan, bucket)],
+            model.n_states[plan.scopes[bucket, 0]],
+        )
         neighbours = work.message[: len(table) // n_states]
         _fill(neighbours, n_rows, 0.0)
         _index_message(model, plan, bucket, work.places)
-        above = _table_of(plan, plan.buckets[bucket]["receiver"], work)
+        above = work.tables[_entries_of(plan, plan.buckets[bucket]["receiver"])]
         for entry in range(len(above)):
             total = neighbours[work.places[entry]]
             for r in range(n_rows):
@@ -401,7 +407,7 @@ def _pass_down(model: _Model, plan: Plan, part: np.void, n_rows: int, work: _Wor
                     own[r] *= neighbours[configuration, r]
 
 
-@kernel
+@subkernel
 def _add_marginals(
     model: _Model, plan: Plan, part: np.void, top: int, n_rows: int, work: _Work, outputs: Outputs
 ) -> None:
@@ -410,7 +416,7 @@ def _add_marginals(
         node = plan.scopes[bucket, 0]
         if outputs.columns[node] < 0:
             continue
-        table, n_states = _table_of(plan, bucket, work), model.n_states[node]
+        table, n_states = work.tables[_entries_of(plan, bucket)], model.n_states[node]
         sums = work.message[:n_states]
         _fill(sums, n_rows, 0.0)
         for first in range(0, len(table), n_states):
@@ -427,7 +433,7 @@ def _add_marginals(
                     marginal[state] += sums[state, r] / total
 
 
-@kernel
+@subkernel
 def _add_counts(
     model: _Model, plan: Plan, part: np.void, states: np.ndarray, top: int, n_rows: int,
     work: _Work, outputs: Outputs,
@@ -437,7 +443,7 @@ def _add_counts(
         work.totals[r] = outputs.weights[top + r] if work.solved[r] else 0.0
     for i in range(part["first_factor"], part["stop_factor"]):
         _locate_factor(model, plan, plan.factors[i], states, top, n_rows, work)
-        table = _table_of(plan, plan.factors[i]["bucket"], work)
+        table = work.tables[_entries_of(plan, plan.factors[i]["bucket"])]
         for entry in range(len(table)):
             for r in range(n_rows):
                 cell = work.cells[r] + work.places[entry]

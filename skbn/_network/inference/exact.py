@@ -1,15 +1,30 @@
 """Exact inference over a batch: plan each pattern of hidden nodes once, and run it on its rows."""
 
+from typing import Any
+
 import numpy as np
 
-from skbn._jit import kernel
+from skbn._jit import kernel, subkernel
 from skbn._network.arrays import Network
 from skbn._network.inference.batches import runs_of_patterns
 from skbn._network.inference.elimination import Outputs, eliminate, make_tasks
-from skbn._network.inference.plan import make_plan
+from skbn._network.inference.plan import Plan, make_plan
+
+MAX_ENTRIES = 1 << 25  # in the tables of one part: 256 MB of float64
 
 _CELLS_PER_CHUNK = 1 << 18  # rows are planned a chunk at a time, to keep the plan small
 _BLOCK_ROWS = 256
+_MAX_RECENT_PLANS = 16
+
+_recent_plans: dict[tuple, Plan] = {}
+
+
+def too_dense() -> ValueError:
+    return ValueError(
+        f"The graph is too dense for exact inference, which is limited to {MAX_ENTRIES:,} table "
+        "entries for each connected group of hidden nodes. Lower max_parents, give more evidence "
+        "or, for probabilities of single nodes, use inference='auto'."
+    )
 
 
 def solve_parts(
@@ -32,11 +47,8 @@ def solve_parts(
     step = max(_CELLS_PER_CHUNK // states.shape[1], 1)
     for top in range(0, len(states), step):
         rows = slice(top, top + step)
-        chunk = network.take(rows)
-        patterns, starts = runs_of_patterns(states[rows])
-        plan = make_plan(
-            chunk, patterns, is_target, max_entries, every_part=every_part, targets_last=maximise
-        )
+        chunk, (patterns, starts) = network.take(rows), runs_of_patterns(states[rows])
+        plan = _plan(chunk, patterns, is_target, max_entries, every_part, maximise)
         eliminate(
             chunk,
             plan,
@@ -46,10 +58,39 @@ def solve_parts(
             maximised=is_target if maximise else None,
             rng=rng,
         )
-        if plan.left_out.any():
+        if np.count_nonzero(plan.left_out):
             left_out = np.zeros_like(states) if left_out is None else left_out
             left_out[rows] = np.repeat(plan.left_out, np.diff(starts), axis=0)
     return left_out
+
+
+def solve_or_refuse(
+    network: Network, states: np.ndarray, is_target: np.ndarray, outputs: Outputs, **options: Any
+) -> None:
+    """Run ``solve_parts`` for a question that has no other way to an answer."""
+    if solve_parts(network, states, is_target, MAX_ENTRIES, outputs, **options) is not None:
+        raise too_dense()
+
+
+def _plan(
+    network: Network,
+    patterns: np.ndarray,
+    is_target: np.ndarray,
+    max_entries: int,
+    every_part: bool,
+    targets_last: bool,
+) -> Plan:
+    """Plan, or recall the plan of a single pattern: a service asks the same for every row."""
+    options = {"every_part": every_part, "targets_last": targets_last}
+    if len(patterns) > 1:
+        return make_plan(network, patterns, is_target, max_entries, **options)
+    arrays = network.n_states, network.parents, patterns, is_target
+    key = (*(array.tobytes() for array in arrays), max_entries, every_part, targets_last)
+    if (plan := _recent_plans.get(key)) is None:
+        if len(_recent_plans) >= _MAX_RECENT_PLANS:
+            _recent_plans.clear()
+        plan = _recent_plans[key] = make_plan(network, patterns, is_target, max_entries, **options)
+    return plan
 
 
 def add_observed_families(
@@ -98,7 +139,7 @@ def _add_observed_families(
                     outputs.log_evidence[row] += log_tables[row * np.uint64(row_step), cell]
 
 
-@kernel
+@subkernel
 def _find_cells(
     n_states: np.ndarray, family: np.ndarray, columns: np.ndarray, n_rows: int, cells: np.ndarray
 ) -> None:

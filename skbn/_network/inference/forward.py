@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skbn._jit import kernel
+from skbn._jit import kernel, subkernel
 from skbn._network.arrays import Network
 
 _BLOCK_ROWS = 256
@@ -46,7 +46,7 @@ def draw_forward(
     return log_weights
 
 
-@kernel
+@subkernel
 def _uniform(position: int) -> float:
     """Return the number in [0, 1) at this position of Steele, Lea and Flood's SplitMix64."""
     bits = np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
@@ -99,7 +99,7 @@ def _draw_rows(
                 n_alive = n_kept
 
 
-@kernel
+@subkernel
 def _find_configurations(
     network: Network, node: int, states: np.ndarray, rows: np.ndarray, cells: np.ndarray
 ) -> None:

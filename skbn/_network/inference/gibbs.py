@@ -112,8 +112,8 @@ class Gibbs:
         problem = self._problem
         sweep = make_tasks(moves.plan, np.zeros(len(moves.plan.left_out) + 1, np.int64))
         sweep[:, 2] = N_CHAINS  # every block is for all the chains
-        sums = np.zeros((N_CHAINS, problem.n_columns))
-        outputs = Outputs(np.zeros(N_CHAINS), sums, problem.columns)
+        sums = np.zeros((N_CHAINS, problem.targets.n_columns))
+        outputs = Outputs(np.zeros(N_CHAINS), sums, problem.targets.columns)
         step = _SWEEPS_PER_JUMP if moves.regions else _DRAWS_PER_ROUND // chains.size + 1
         for n_done in range(0, n_sweeps, step):
             for region in moves.regions:

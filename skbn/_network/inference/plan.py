@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skbn._jit import kernel
+from skbn._jit import kernel, subkernel
 from skbn._network.arrays import Network
 
 MAX_WIDTH = 25  # a table over more nodes than this has more than 2 ** 25 entries
@@ -44,6 +44,8 @@ class Plan(NamedTuple):
     factors: np.ndarray  # _FACTOR
     # (n_patterns, n_nodes) 0, or a number that the nodes of a part over the limit share.
     left_out: np.ndarray
+    families: np.ndarray  # as the network gives them
+    most_entries: int = 0  # of any part
 
 
 class _Graph(NamedTuple):
@@ -81,12 +83,14 @@ def make_plan(
     """
     n_nodes = len(network.n_states)
     n_hidden = np.count_nonzero(patterns)
+    families = network.families()
     plan = Plan(
         parts=np.empty(n_hidden, _PART),
         buckets=np.empty(n_hidden, _BUCKET),
         scopes=np.empty((n_hidden, MAX_WIDTH), np.int32),
         factors=np.empty(patterns.size, _FACTOR),
         left_out=np.zeros(patterns.shape, np.int16),
+        families=families,
     )
     scratch = _Scratch(
         matters=np.empty(n_nodes, bool),
@@ -96,7 +100,6 @@ def make_plan(
         nodes=np.empty(n_nodes, np.int64),
         linked=np.empty((n_nodes, n_nodes), bool),
     )
-    families = network.families()
     graph = _Graph(
         network.n_states,
         families,
@@ -106,7 +109,8 @@ def make_plan(
     n_parts = _plan_patterns(
         graph, patterns, is_target, max_entries, every_part, targets_last, scratch, plan
     )
-    return plan._replace(parts=plan.parts[:n_parts])
+    parts = plan.parts[:n_parts]
+    return plan._replace(parts=parts, most_entries=int(parts["n_entries"].max(initial=0)))
 
 
 @kernel
@@ -147,7 +151,7 @@ def _plan_patterns(
     return n_parts
 
 
-@kernel
+@subkernel
 def _list_memberships(graph: _Graph) -> None:
     """Sort the families by their members, by counting."""
     families, starts = graph.families, graph.membership_starts
@@ -164,7 +168,7 @@ def _list_memberships(graph: _Graph) -> None:
                 starts[member + 1] += 1
 
 
-@kernel
+@subkernel
 def _start_pattern(
     graph: _Graph, hidden: np.ndarray, is_target: np.ndarray, scratch: _Scratch
 ) -> None:
@@ -187,7 +191,7 @@ def _start_pattern(
                 height += 1
 
 
-@kernel
+@subkernel
 def _find_part(
     graph: _Graph, hidden: np.ndarray, first: int, scratch: _Scratch, plan: Plan, part: np.void
 ) -> None:
@@ -216,7 +220,7 @@ def _find_part(
     part["stop_bucket"] = part["first_bucket"] + n_found
 
 
-@kernel
+@subkernel
 def _link_families(
     graph: _Graph, hidden: np.ndarray, scratch: _Scratch, plan: Plan, part: np.void
 ) -> None:
@@ -235,7 +239,7 @@ def _link_families(
                         scratch.linked[a, b] = a != b
 
 
-@kernel
+@subkernel
 def _order_buckets(
     graph: _Graph,
     is_target: np.ndarray,
@@ -277,7 +281,7 @@ def _order_buckets(
     return True
 
 
-@kernel
+@subkernel
 def _find_scope(
     graph: _Graph, linked: np.ndarray, remaining: np.ndarray, node: int, scope: np.ndarray
 ) -> tuple[int, float]:
@@ -294,7 +298,7 @@ def _find_scope(
     return width, size
 
 
-@kernel
+@subkernel
 def _fill_in(graph: _Graph, linked: np.ndarray, scope: np.ndarray) -> int:
     """Count the links that eliminating a node would add, each weighted by its pairs of states."""
     fill_in = 0
@@ -305,7 +309,7 @@ def _fill_in(graph: _Graph, linked: np.ndarray, scope: np.ndarray) -> int:
     return fill_in
 
 
-@kernel
+@subkernel
 def _link_neighbours(
     neighbours: np.ndarray, remaining: np.ndarray, linked: np.ndarray, costs: np.ndarray
 ) -> None:
@@ -320,7 +324,7 @@ def _link_neighbours(
                         costs[other] = _STALE
 
 
-@kernel
+@subkernel
 def _connect_buckets(
     graph: _Graph, hidden: np.ndarray, scratch: _Scratch, plan: Plan, part: np.void
 ) -> None:

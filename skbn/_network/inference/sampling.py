@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skbn._jit import kernel
-from skbn._network.arrays import HIDDEN, Network
+from skbn._network.arrays import HIDDEN, Network, Targets
 from skbn._network.inference.forward import draw_forward
 
 MAX_GROWTH = 64  # a sampler that is unsure of a row draws up to this many times n_draws
@@ -26,17 +26,12 @@ class Subproblem(NamedTuple):
     network: Network
     hidden: np.ndarray  # (n_nodes,) bool
     is_sampled: np.ndarray  # (n_nodes,) bool, whole parts
-    columns: np.ndarray  # (n_nodes,) each target's first column in the marginals, or -1
+    targets: Targets
     order: np.ndarray  # all nodes, parents first
-
-    @property
-    def n_columns(self) -> int:
-        return int(self.network.n_states[self.columns >= 0].sum())
 
     def factors_of(self, region: np.ndarray) -> np.ndarray:
         """Return some sampled nodes and their children that matter, parents first."""
-        has_parent_inside = np.append(region, False)[self.network.parents].any(axis=1)
-        involved = region | (has_parent_inside & (self.is_sampled | ~self.hidden))
+        involved = self.network.families_touching(region) & (self.is_sampled | ~self.hidden)
         return self.order[involved[self.order]]
 
 
@@ -122,9 +117,9 @@ class _Tally:
     """Sums weighted draws, in units of the heaviest so far, or much evidence would underflow."""
 
     def __init__(self, problem: Subproblem) -> None:
-        self._targets = np.flatnonzero(problem.is_sampled & (problem.columns >= 0))
-        self._columns = problem.columns[self._targets]
-        self._sums = np.zeros(problem.n_columns)
+        self._targets = np.flatnonzero(problem.is_sampled & problem.targets.mask)
+        self._columns = problem.targets.columns[self._targets]
+        self._sums = np.zeros(problem.targets.n_columns)
         self._total = self._total_of_squares = 0.0
         self._log_unit = -np.inf
 
