@@ -7,6 +7,7 @@ weakest ties, and now and then jumps as a whole to a fresh forward draw.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,7 +19,13 @@ from skbn._network.arrays import Network, edges_of
 from skbn._network.inference.elimination import Outputs, eliminate, make_tasks
 from skbn._network.inference.forward import draw_forward
 from skbn._network.inference.plan import Plan, make_plan
-from skbn._network.inference.sampling import MAX_GROWTH, TRUSTED_SHARE, Estimate, Subproblem
+from skbn._network.inference.sampling import (
+    MAX_GROWTH,
+    TRUSTED_SHARE,
+    Estimate,
+    Proposal,
+    Subproblem,
+)
 
 N_CHAINS = 32
 
@@ -27,6 +34,7 @@ _ENTRIES_PER_NODE = 32  # in a block; any block may have _MIN_BLOCK_ENTRIES
 _MIN_BLOCK_ENTRIES = 1 << 10
 _MIN_BURN_IN = 8
 _SWEEPS_PER_JUMP = 4
+_N_SPLITS = 4  # ways to split the regions, so that no tie is always cut
 _PROPOSALS_PER_JUMP = 16
 _DRAWS_PER_ROUND = 1 << 20
 # Stands in for a probability of 0, so that a chain that starts in an impossible state can leave it.
@@ -35,7 +43,8 @@ _ALMOST_NEVER = 1e-100
 
 class _Moves(NamedTuple):
     plan: Plan  # a pattern for each block
-    regions: list[np.ndarray]  # each (n_nodes,) bool
+    n_sweeps: int  # how many of the blocks each node is in
+    jumps: list[Proposal]  # one for each region
 
 
 class Gibbs:
@@ -45,12 +54,11 @@ class Gibbs:
         tables = problem.network.tables
         self._is_never = np.where(tables[0] > 0, 0, -np.inf)
         self._network = problem.network._replace(tables=np.where(tables > 0, tables, _ALMOST_NEVER))
-        self._log_table = self._network.log_tables()[0]
-        self._problem = problem
+        self._problem = problem._replace(network=self._network)
         n_sampled = int(problem.is_sampled.sum())
-        self._max_entries = min(max(_ENTRIES_PER_NODE * n_sampled, _MIN_BLOCK_ENTRIES), max_entries)
-        self._ties = _ties(self._network, problem)
-        self._quick_moves = self._make_moves(_CLOSE_TIE)
+        max_entries = min(max(_ENTRIES_PER_NODE * n_sampled, _MIN_BLOCK_ENTRIES), max_entries)
+        self._max_entries = max(max_entries, int(self._network.n_states.max()))  # one node fits
+        self._strengths, self._edges = _ties(self._network, problem)
 
     def estimate(self, row: np.ndarray, n_draws: int, rng: np.random.Generator) -> Estimate:
         """Average each block's exact marginals over the sweeps and the chains."""
@@ -70,8 +78,24 @@ class Gibbs:
         return possible, settled
 
     @cached_property
+    def _quick_moves(self) -> _Moves:
+        blocks, regions = self._split(self._strengths, _CLOSE_TIE)
+        return self._make_moves(blocks, 1, regions)
+
+    @cached_property
     def _thorough_moves(self) -> _Moves:
-        return self._make_moves(weakest_tie=0)
+        blocks, regions = self._split(self._strengths, weakest_tie=0)
+        rng, n_splits = np.random.default_rng(0), _N_SPLITS if regions else 1
+        for _ in range(n_splits - 1):
+            shuffled = self._strengths * rng.lognormal(size=len(self._strengths))
+            blocks += self._split(shuffled, weakest_tie=0)[0]
+        return self._make_moves(blocks, n_splits, regions)
+
+    def _make_moves(
+        self, blocks: list[np.ndarray], n_sweeps: int, regions: list[np.ndarray]
+    ) -> _Moves:
+        jumps = [Proposal(self._problem, region) for region in regions]
+        return _Moves(self._plan(blocks), n_sweeps, jumps)
 
     def _start(self, row: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Start half the chains forward and half at random, so that stuck ones will disagree."""
@@ -108,88 +132,88 @@ class Gibbs:
     def _run(
         self, chains: np.ndarray, moves: _Moves, n_sweeps: int, rng: np.random.Generator
     ) -> np.ndarray:
-        """Redraw every block ``n_sweeps`` times, and return each chain's mean marginals."""
+        """Redraw every node at least ``n_sweeps`` times, and return each chain's mean marginals."""
         problem = self._problem
-        sweep = make_tasks(moves.plan, np.zeros(len(moves.plan.left_out) + 1, np.int64))
-        sweep[:, 2] = N_CHAINS  # every block is for all the chains
+        every_block = make_tasks(moves.plan, np.zeros(len(moves.plan.left_out) + 1, np.int64))
+        every_block[:, 2] = N_CHAINS
         sums = np.zeros((N_CHAINS, problem.targets.n_columns))
         outputs = Outputs(np.zeros(N_CHAINS), sums, problem.targets.columns)
-        step = _SWEEPS_PER_JUMP if moves.regions else _DRAWS_PER_ROUND // chains.size + 1
-        for n_done in range(0, n_sweeps, step):
-            for region in moves.regions:
-                self._jump(chains, region, rng)
-            tasks = np.tile(sweep, (min(step, n_sweeps - n_done), 1))
+        sweeps_per_round = _SWEEPS_PER_JUMP if moves.jumps else _DRAWS_PER_ROUND // chains.size
+        n_repeats = max(min(sweeps_per_round, n_sweeps) // moves.n_sweeps, 1)
+        n_done = 0
+        while n_done < n_sweeps:
+            for proposal in moves.jumps:
+                _jump(chains, proposal, rng)
+            tasks = np.tile(every_block, (n_repeats, 1))
             eliminate(self._network, moves.plan, tasks, chains, outputs, rng=rng)
-        return sums / n_sweeps
-
-    def _jump(self, chains: np.ndarray, region: np.ndarray, rng: np.random.Generator) -> None:
-        """Let each chain choose between its state and some forward draws of the region.
-
-        Choosing by the likelihood of the region's children leaves the posterior as it is.
-        """
-        network, n_options = self._network, 1 + _PROPOSALS_PER_JUMP
-        order = self._problem.factors_of(region)
-        options = np.tile(chains, (n_options, 1))
-        draw_forward(network, options[N_CHAINS:], order[region[order]], region, rng)
-        children = order[~region[order]]
-        log_weights = draw_forward(network, options, children, region, rng, self._log_table)
-        # Adding Gumbel noise and taking the largest chooses in proportion to the weights.
-        noisy = log_weights + rng.gumbel(size=len(options))
-        chosen = noisy.reshape(n_options, N_CHAINS).argmax(axis=0)
-        chains[:] = options[chosen * N_CHAINS + np.arange(N_CHAINS)]
+            n_done += n_repeats * moves.n_sweeps
+        return sums / n_done
 
     def _are_possible(self, chains: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         order = self._problem.factors_of(self._problem.is_sampled)
         nothing = np.zeros(chains.shape[1], bool)
         return draw_forward(self._network, chains, order, nothing, rng, self._is_never) == 0
 
-    def _make_moves(self, weakest_tie: float) -> _Moves:
-        """Group the nodes by their ties, and drop the weakest of a group until it fits a block."""
-        strengths, parents, children = self._ties
-        kept = np.flatnonzero(strengths >= weakest_tie)
+    def _split(
+        self, strengths: np.ndarray, weakest_tie: float
+    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """Group the nodes by their ties, and drop the weakest of a group until it fits a block.
+
+        Returns the blocks, and the groups that did not fit.
+        """
+        weakest_first = np.argsort(strengths, kind="stable")
+        edges = self._edges[weakest_first[strengths[weakest_first] >= weakest_tie]]
         remaining = self._problem.is_sampled
         blocks: list[np.ndarray] = []
         regions: dict[bytes, np.ndarray] = {}
         while remaining.any():
-            groups = _connected_groups(remaining, parents[kept], children[kept])
-            is_single = groups.sum(axis=1) == 1
-            fits = is_single | ~self._plan(groups, self._max_entries).left_out.any(axis=1)
+            groups = _connected_groups(remaining, edges)
+            fits = ~self._plan(groups).left_out.any(axis=1)
             blocks.extend(groups[fits])
             regions.update({group.tobytes(): group for group in groups[~fits]})
             remaining = groups[~fits].any(axis=0)
-            kept = kept[remaining[parents[kept]]]
-            kept = kept[len(kept) // 4 + 1 :]
-        max_entries = max(self._max_entries, int(self._network.n_states.max()))
-        return _Moves(self._plan(np.array(blocks), max_entries), list(regions.values()))
+            edges = edges[remaining[edges[:, 0]]]
+            edges = edges[len(edges) // 4 + 1 :]
+        return blocks, list(regions.values())
 
-    def _plan(self, blocks: np.ndarray, max_entries: int) -> Plan:
+    def _plan(self, blocks: Sequence[np.ndarray] | np.ndarray) -> Plan:
         hidden, is_sampled = self._problem.hidden, self._problem.is_sampled
-        return make_plan(self._network, blocks | (hidden & ~is_sampled), is_sampled, max_entries)
+        patterns = np.array(blocks) | (hidden & ~is_sampled)
+        return make_plan(self._network, patterns, is_sampled, self._max_entries)
 
 
-def _ties(network: Network, problem: Subproblem) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the strength, parent and child of each edge from a sampled node, weakest first.
+def _jump(chains: np.ndarray, proposal: Proposal, rng: np.random.Generator) -> None:
+    """Let each chain choose by weight between its state and some fresh draws of a region."""
+    options = np.tile(chains, (1 + _PROPOSALS_PER_JUMP, 1))
+    log_weights = np.append(proposal.weigh(chains, rng), proposal.draw(options[N_CHAINS:], rng))
+    # Adding Gumbel noise and taking the largest chooses in proportion to the weights.
+    noisy = log_weights + rng.gumbel(size=len(options))
+    chosen = noisy.reshape(-1, N_CHAINS).argmax(axis=0)
+    chains[:] = options[chosen * N_CHAINS + np.arange(N_CHAINS)]
+
+
+def _ties(network: Network, problem: Subproblem) -> tuple[np.ndarray, np.ndarray]:
+    """Return the strength of each edge from a sampled node, and its parent and child.
 
     The strength is the most that the parent changes the log probability of any of the child's
     states. An observed child ties its parents to each other.
     """
     parents, children = edges_of(network.parents)
     matters = problem.is_sampled[parents] & (problem.is_sampled | ~problem.hidden)[children]
-    parents, children = parents[matters], children[matters]
-    strengths = np.empty(len(parents))
-    for edge, (parent, child) in enumerate(zip(parents, children, strict=True)):
+    edges = np.column_stack([parents, children])[matters]
+    strengths = np.empty(len(edges))
+    for edge, (parent, child) in enumerate(edges):
         family = [child, *network.parents[child]]
         stride = network.n_states[family[: family.index(parent)]].prod()
         by_parent = np.log(network.table(child)).reshape(-1, network.n_states[parent], stride)
         strengths[edge] = (by_parent.max(axis=1) - by_parent.min(axis=1)).max()
-    order = np.argsort(strengths, kind="stable")
-    return strengths[order], parents[order], children[order]
+    return strengths, edges
 
 
-def _connected_groups(nodes: np.ndarray, parents: np.ndarray, children: np.ndarray) -> np.ndarray:
+def _connected_groups(nodes: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Split some nodes into the groups that these edges connect, as a row of booleans each."""
-    edges = coo_array((np.ones(len(parents)), (parents, children)), shape=(len(nodes), len(nodes)))
-    _, labels = connected_components(edges, directed=False)
+    links = coo_array((np.ones(len(edges)), edges.T), shape=(len(nodes), len(nodes)))
+    _, labels = connected_components(links, directed=False)
     return (labels == np.unique(labels[nodes])[:, None]) & nodes
 
 

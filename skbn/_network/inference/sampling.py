@@ -13,7 +13,7 @@ from skbn._network.inference.forward import draw_forward
 
 MAX_GROWTH = 64  # a sampler that is unsure of a row draws up to this many times n_draws
 MAX_TRIES_PER_DRAW = 1_000  # for rejection
-# An estimate is trusted if it is worth this share of n_draws independent draws.
+# A sampler aims for the worth of n_draws independent draws, and is trusted with this share of it.
 TRUSTED_SHARE = 0.2
 
 _CELLS_PER_ROUND = 1 << 21
@@ -41,34 +41,50 @@ class Estimate(NamedTuple):
     settled: bool  # whether the marginals can be trusted
 
 
-class LikelihoodWeighting:
-    """Draws the hidden nodes forward, and weighs each draw by the likelihood of the evidence.
+class Proposal:
+    """Draws some nodes forward, and weighs each draw by the likelihood of their children.
 
     Weights cannot reveal a state that is never drawn, however strongly the evidence points to it.
     So about one draw in four gives some node a random state, and is weighted to make up for that.
     """
 
-    def __init__(self, problem: Subproblem) -> None:
-        network, is_sampled = problem.network, problem.is_sampled
+    def __init__(self, problem: Subproblem, region: np.ndarray) -> None:
+        network = problem.network
         table_sizes = np.diff(network.offsets)
-        stray = np.repeat(is_sampled * (_STRAY_SHARE / is_sampled.sum()), table_sizes)
-        proposal = (1 - stray) * network.tables + stray / np.repeat(network.n_states, table_sizes)
+        stray = np.repeat(region * (_STRAY_SHARE / region.sum()), table_sizes)
+        tables = (1 - stray) * network.tables + stray / np.repeat(network.n_states, table_sizes)
+        self._network = network._replace(tables=tables)
+        self._log_factors = network.log_tables()[0] - np.log(np.where(stray > 0, tables[0], 1))
+        self._order, self._region = problem.factors_of(region), region
+
+    def draw(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Draw the nodes into ``states``, and return each row's log weight."""
+        return draw_forward(
+            self._network, states, self._order, self._region, rng, self._log_factors
+        )
+
+    def weigh(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Return the log weights that the rows would have if they had been drawn."""
+        nothing = np.zeros_like(self._region)
+        return draw_forward(self._network, states, self._order, nothing, rng, self._log_factors)
+
+
+class LikelihoodWeighting:
+    """Draws the hidden nodes forward, and weighs each draw by the likelihood of the evidence."""
+
+    def __init__(self, problem: Subproblem) -> None:
         self._problem = problem
-        self._proposal = network._replace(tables=proposal)
-        self._log_factors = network.log_tables()[0] - np.log(np.where(stray > 0, proposal[0], 1))
-        self._order = problem.factors_of(is_sampled)
+        self._proposal = Proposal(problem, problem.is_sampled)
 
     def estimate(self, row: np.ndarray, n_draws: int, rng: np.random.Generator) -> Estimate:
-        """Draw until the weights are worth enough equal ones: their effective sample size."""
-        problem, tally = self._problem, _Tally(self._problem)
+        """Draw until the weights are worth ``n_draws`` equal ones: their effective sample size."""
+        tally = _Tally(self._problem)
         states = _copies(row, n_draws)
-        for n_drawn in range(0, MAX_GROWTH * n_draws, len(states)):
-            if n_drawn >= n_draws and tally.effective_size >= TRUSTED_SHARE * n_draws:
-                break
-            log_weights = draw_forward(
-                self._proposal, states, self._order, problem.is_sampled, rng, self._log_factors
-            )
+        for _ in range(0, MAX_GROWTH * n_draws, len(states)):
+            log_weights = self._proposal.draw(states, rng)
             tally.add(states, log_weights)
+            if tally.effective_size >= n_draws:
+                break
         return tally.estimate(TRUSTED_SHARE * n_draws)
 
 
