@@ -18,6 +18,7 @@ from skbn._network.arrays import MAX_NODES, MAX_PARENTS, Network, to_arrays, to_
 from skbn._network.blocks import row_blocks
 from skbn._network.edges import FittedGraph
 from skbn._network.inference import queries
+from skbn._network.inference.stopping import stopped_on_exit
 from skbn._saved import Versioned
 
 # (network, evidence, targets, and perhaps a sampler's options) -> the answer for each row
@@ -122,13 +123,16 @@ class NetworkEstimator(Versioned, BaseEstimator):
             whole = answer(blocks[0])
         else:
             parallel = Parallel(n_threads, require="sharedmem", return_as="generator")
-            for rows, part in zip(blocks, parallel(map(delayed(answer), blocks)), strict=True):
-                if rows.start == 0:  # only the query knows the shape of its answers
-                    whole = queries.Answer(
-                        *(np.empty((shape[0], *field.shape[1:]), field.dtype) for field in part)
-                    )
-                for field, piece in zip(whole, part, strict=True):
-                    field[rows] = piece
+            with stopped_on_exit(answer) as stoppable:
+                for rows, part in zip(
+                    blocks, parallel(map(delayed(stoppable), blocks)), strict=True
+                ):
+                    if rows.start == 0:  # only the query knows the shape of its answers
+                        whole = queries.Answer(
+                            *(np.empty((shape[0], *field.shape[1:]), field.dtype) for field in part)
+                        )
+                    for field, piece in zip(whole, part, strict=True):
+                        field[rows] = piece
         warn_of_weak_answers(whole)
         return whole.values
 

@@ -12,6 +12,7 @@ import numpy as np
 from skbn._jit import kernel, subkernel
 from skbn._network.arrays import Network
 from skbn._network.inference.plan import Plan
+from skbn._network.inference.stopping import stop_if_asked
 
 _MAX_BLOCK_ROWS = 64
 _ENTRIES_PER_BLOCK = 1 << 19
@@ -101,6 +102,7 @@ def eliminate(
     assigns = rng is not None or maximised is not None
 
     while True:
+        stop_if_asked()
         n_done, n_uniforms_used, needs_logs = _run_tasks(
             model, plan, tasks, states, outputs, assigns, equal_rows, uniforms, work
         )

@@ -4,6 +4,7 @@ import numpy as np
 
 from skbn._jit import kernel, subkernel
 from skbn._network.arrays import Network
+from skbn._network.inference.stopping import stop_if_asked
 
 _BLOCK_ROWS = 256
 _CELLS_PER_CALL = 1 << 25  # Python must get control back often enough to notice Ctrl-C
@@ -30,6 +31,7 @@ def draw_forward(
     log_weights = np.zeros(n_rows)
     step = max(_CELLS_PER_CALL // max(len(order), 1), 1)
     for top in range(0, n_rows, step):
+        stop_if_asked()
         rows = slice(top, top + step)
         _draw_rows(
             network,

@@ -171,7 +171,7 @@ class Gibbs:
             fits = ~self._plan(groups).left_out.any(axis=1)
             blocks.extend(groups[fits])
             regions.update({group.tobytes(): group for group in groups[~fits]})
-            remaining = groups[~fits].any(axis=0)
+            remaining = np.any(groups[~fits], axis=0)
             edges = edges[remaining[edges[:, 0]]]
             edges = edges[len(edges) // 4 + 1 :]
         return blocks, list(regions.values())
