@@ -95,10 +95,13 @@ def _is_clutter(member: str) -> bool:
     return member.endswith("/") or name == ".DS_Store" or name.startswith("._")
 
 
+def open_decompressed(path: Path, mode: str, encoding: str | None = None) -> Any:
+    return _OPENERS.get(path.suffix.lower(), open)(path, mode, encoding=encoding)
+
+
 @contextmanager
 def _open_file(path: Path, encoding: str | None, is_header: IsHeader) -> Iterator[Rows]:
-    opener = _OPENERS.get(path.suffix.lower(), open)
-    with opener(path, "rb") as file, open_rows(file, encoding, is_header) as rows:
+    with open_decompressed(path, "rb") as file, open_rows(file, encoding, is_header) as rows:
         yield rows
 
 

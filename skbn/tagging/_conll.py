@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import groupby, zip_longest
+from pathlib import Path
 from typing import NamedTuple
 
-import fsspec
 import pandas as pd
 
+from skbn.datasets._sources import open_decompressed
 from skbn.tagging._classes import class_name
 from skbn.tagging._labelled import Entity, to_frame
 
@@ -30,7 +31,8 @@ def read_conll(
     Parameters
     ----------
     path : str or path
-        The file, which may be compressed. Tabs or spaces part its columns, and the word comes
+        The file, plain or as ``.gz``, ``.bz2`` or ``.xz``.
+        Tabs or spaces part its columns, and the word comes
         first. Labels are ``O`` and ``B-CLASS`` or ``I-CLASS``, with or without ``E-``, ``S-``,
         ``L-`` and ``U-``. ``-DOCSTART-`` lines, and ``#`` comments above a sentence, are skipped.
     label_column : int, default=None
@@ -61,7 +63,7 @@ def read_conll(
     0    0      5   18  APPLICATION
     """
     try:
-        with fsspec.open(os.fspath(path), "rt", compression="infer", encoding=encoding) as file:
+        with open_decompressed(Path(path).expanduser(), "rt", encoding) as file:
             sentences = list(_sentences(file))
     except UnicodeError as error:
         raise ValueError(
