@@ -1,0 +1,24 @@
+# Rscript bnlearn_queries.R NETWORK.bif WORK ARGUMENT
+# Prints the best time of one piece of work: "sample" or "score" for a number of rows, or
+# "tables" or "graph" for EM on a CSV file whose gaps are empty.
+library(bnlearn)
+arguments <- commandArgs(trailingOnly = TRUE)
+network <- read.bif(arguments[1])
+if (arguments[2] %in% c("sample", "score")) {
+  data <- rbn(network, as.integer(arguments[3]))
+} else {
+  data <- read.csv(arguments[3], colClasses = "factor", na.strings = "", check.names = FALSE)
+}
+work <- switch(arguments[2],
+  sample = function() rbn(network, nrow(data)),
+  score = function() logLik(network, data, by.sample = TRUE),
+  tables = function() bn.fit(bn.net(network), data, method = "hard-em"),
+  graph = function() structural.em(data, maximize.args = list(maxp = 4))
+)
+times <- c()
+while (sum(times) < 0.5) {
+  start <- Sys.time()
+  suppressWarnings(work())
+  times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
+}
+cat(min(times), "\n")
