@@ -21,7 +21,15 @@ import pandas as pd
 import pyagrum as gum
 from pgmpy.base import DAG
 
-from benchmarks.common import DATA, best_time, duration, known_network, print_table, ratio, warm_time
+from benchmarks.common import (
+    DATA,
+    best_time,
+    duration,
+    known_network,
+    print_table,
+    ratio,
+    warm_time,
+)
 from skbn import BayesianNetwork
 
 N_PEER_ROWS = 50  # pyAgrum answers a row at a time, so it is timed on these and scaled up

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from skbn._jit import kernel, subkernel
 from skbn._network.arrays import Network
 from skbn._network.inference.batches import runs_of_patterns
 from skbn._network.inference.elimination import Outputs, eliminate, make_tasks
@@ -13,7 +12,6 @@ from skbn._network.inference.plan import Plan, make_plan
 MAX_ENTRIES = 1 << 25  # in the tables of one part: 256 MB of float64
 
 _CELLS_PER_CHUNK = 1 << 18  # rows are planned a chunk at a time, to keep the plan small
-_BLOCK_ROWS = 256
 _MAX_RECENT_PLANS = 16
 
 _recent_plans: dict[tuple, Plan] = {}
@@ -91,66 +89,3 @@ def _plan(
             _recent_plans.clear()
         plan = _recent_plans[key] = make_plan(network, patterns, is_target, max_entries, **options)
     return plan
-
-
-def add_observed_families(
-    network: Network, states: np.ndarray, nodes: np.ndarray, outputs: Outputs
-) -> None:
-    """Add the log evidence, or the counts, of those nodes' families in which nothing is hidden."""
-    log_tables = np.empty((0, 0)) if len(outputs.counts) else network.log_tables()
-    _add_observed_families(
-        network.n_states,
-        network.families()[nodes],
-        network.offsets,
-        log_tables,
-        states,
-        outputs,
-        np.empty((states.shape[1], _BLOCK_ROWS), np.int32),
-        np.empty(_BLOCK_ROWS, np.int32),
-    )
-
-
-@kernel
-def _add_observed_families(
-    n_states: np.ndarray,
-    families: np.ndarray,
-    offsets: np.ndarray,
-    log_tables: np.ndarray,
-    states: np.ndarray,
-    outputs: Outputs,
-    columns: np.ndarray,
-    cells: np.ndarray,
-) -> None:
-    row_step = 1 if len(log_tables) > 1 else 0
-    for top in range(0, len(states), _BLOCK_ROWS):
-        block = states[top : top + _BLOCK_ROWS]
-        for r in range(len(block)):
-            for node in range(len(columns)):
-                columns[node, r] = block[r, node]
-        for family in families:
-            _find_cells(n_states, family, columns, len(block), cells)
-            for r in range(len(block)):
-                if cells[r] < 0:
-                    continue
-                row, cell = np.uint64(top + r), np.uint64(offsets[family[0]] + cells[r])
-                if len(outputs.counts):
-                    outputs.counts[cell] += outputs.weights[row]
-                else:
-                    outputs.log_evidence[row] += log_tables[row * np.uint64(row_step), cell]
-
-
-@subkernel
-def _find_cells(
-    n_states: np.ndarray, family: np.ndarray, columns: np.ndarray, n_rows: int, cells: np.ndarray
-) -> None:
-    """Find each row's cell in a family's table, or -1 if a member is hidden."""
-    for r in range(n_rows):
-        cells[r] = 0
-    stride = 1
-    for member in family:
-        if member < 0:
-            break
-        for r in range(n_rows):
-            state = columns[member, r]
-            cells[r] = -1 if min(state, cells[r]) < 0 else cells[r] + state * stride
-        stride *= n_states[member]

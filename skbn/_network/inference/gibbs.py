@@ -15,9 +15,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from skbn._network.arrays import Network, edges_of
+from skbn._network.arrays import STATE, Network, edges_of
 from skbn._network.inference.elimination import Outputs, eliminate, make_tasks
-from skbn._network.inference.forward import draw_forward
+from skbn._network.inference.forward import draw_forward, sum_cells
 from skbn._network.inference.plan import Plan, make_plan
 from skbn._network.inference.sampling import (
     MAX_GROWTH,
@@ -52,7 +52,7 @@ class Gibbs:
 
     def __init__(self, problem: Subproblem, max_entries: int) -> None:
         tables = problem.network.tables
-        self._is_never = np.where(tables[0] > 0, 0, -np.inf)
+        self._is_never = np.where(tables > 0, 0.0, 1.0)
         self._network = problem.network._replace(tables=np.where(tables > 0, tables, _ALMOST_NEVER))
         self._problem = problem._replace(network=self._network)
         n_sampled = int(problem.is_sampled.sum())
@@ -71,7 +71,7 @@ class Gibbs:
         top = 0
         while possible and top < len(states):
             self._run(chains, self._thorough_moves, _SWEEPS_PER_JUMP, rng)
-            draws = chains[self._are_possible(chains, rng)][: len(states) - top]
+            draws = chains[self._are_possible(chains)][: len(states) - top]
             is_sampled = self._problem.is_sampled
             states[top : top + len(draws), is_sampled] = draws[:, is_sampled]
             top += len(draws)
@@ -100,12 +100,13 @@ class Gibbs:
     def _start(self, row: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Start half the chains forward and half at random, so that stuck ones will disagree."""
         is_sampled = self._problem.is_sampled
-        chains = np.tile(row, (N_CHAINS, 1))
-        n_states = self._network.n_states[is_sampled]
-        chains[:, is_sampled] = rng.integers(n_states, size=(N_CHAINS, len(n_states)))
-        order = self._problem.factors_of(is_sampled)
-        draw_forward(self._network, chains[: N_CHAINS // 2], order, is_sampled, rng)
-        return chains
+        forward = row[:, None].repeat(N_CHAINS // 2, axis=1)
+        draw_forward(self._network, forward, self._problem.order, is_sampled, rng)
+        n_states = self._network.n_states[:, None]
+        at_random = np.where(
+            is_sampled[:, None], rng.integers(n_states, size=forward.shape), forward
+        )
+        return np.ascontiguousarray(np.hstack([forward, at_random]).T, STATE)
 
     def _converge(self, chains: np.ndarray, n_draws: int, rng: np.random.Generator) -> Estimate:
         """Run until the estimate is as good as n_draws independent draws would make it.
@@ -117,7 +118,7 @@ class Gibbs:
         growth = 1
         while True:
             means = self._run(chains, moves, growth * n_sweeps, rng)
-            means = means[self._are_possible(chains, rng)]
+            means = means[self._are_possible(chains)]
             effective_size = _effective_size(means)
             is_hopeless = growth > 1 and not len(means)
             if effective_size >= n_draws or 2 * growth >= MAX_GROWTH or is_hopeless:
@@ -149,10 +150,9 @@ class Gibbs:
             n_done += n_repeats * moves.n_sweeps
         return sums / n_done
 
-    def _are_possible(self, chains: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        order = self._problem.factors_of(self._problem.is_sampled)
-        nothing = np.zeros(chains.shape[1], bool)
-        return draw_forward(self._network, chains, order, nothing, rng, self._is_never) == 0
+    def _are_possible(self, chains: np.ndarray) -> np.ndarray:
+        nodes = self._problem.factors_of(self._problem.is_sampled)
+        return sum_cells(self._network, self._is_never, chains.T.copy(), nodes) == 0
 
     def _split(
         self, strengths: np.ndarray, weakest_tie: float
@@ -184,12 +184,13 @@ class Gibbs:
 
 def _jump(chains: np.ndarray, proposal: Proposal, rng: np.random.Generator) -> None:
     """Let each chain choose by weight between its state and some fresh draws of a region."""
-    options = np.tile(chains, (1 + _PROPOSALS_PER_JUMP, 1))
-    log_weights = np.append(proposal.weigh(chains, rng), proposal.draw(options[N_CHAINS:], rng))
+    options = np.ascontiguousarray(np.tile(chains.T, 1 + _PROPOSALS_PER_JUMP))
+    proposal.draw(options, rng)
+    options[:, :N_CHAINS] = chains.T
     # Adding Gumbel noise and taking the largest chooses in proportion to the weights.
-    noisy = log_weights + rng.gumbel(size=len(options))
+    noisy = proposal.log_weights(options) + rng.gumbel(size=options.shape[1])
     chosen = noisy.reshape(-1, N_CHAINS).argmax(axis=0)
-    chains[:] = options[chosen * N_CHAINS + np.arange(N_CHAINS)]
+    chains[:] = options[:, chosen * N_CHAINS + np.arange(N_CHAINS)].T
 
 
 def _ties(network: Network, problem: Subproblem) -> tuple[np.ndarray, np.ndarray]:

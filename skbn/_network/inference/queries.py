@@ -8,12 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from skbn._network.arrays import HIDDEN, Network, Targets
+from skbn._network.arrays import HIDDEN, STATE, Network, Targets
 from skbn._network.inference import exact
 from skbn._network.inference.batches import Answer as Answer
 from skbn._network.inference.batches import exact_answer, solve_distinct_rows
 from skbn._network.inference.elimination import Outputs, eliminate, make_tasks
-from skbn._network.inference.forward import draw_forward
+from skbn._network.inference.forward import draw_forward, sum_cells
 from skbn._network.inference.gibbs import Gibbs
 from skbn._network.inference.marginals import marginals_by_part, sampled_marginals
 from skbn._network.inference.plan import make_plan
@@ -132,14 +132,16 @@ def sample(network: Network, row: np.ndarray, n_samples: int, seed: int) -> Answ
     dense for it. The others are then drawn forward.
     """
     rng = np.random.default_rng(seed)
-    states, order = np.tile(row, (n_samples, 1)), network.parents_first()
-    possible = settled = True
+    order, possible, settled = network.parents_first(), True, True
     if n_samples and (row != HIDDEN).any():
+        states = np.tile(row, (n_samples, 1))
         possible, settled = _draw_above_evidence(network, states, order, rng)
-    if n_samples and possible:
-        is_drawn = states[0] == HIDDEN
-        draw_forward(network, states, order[is_drawn[order]], is_drawn, rng)
-    return Answer(states, np.full(n_samples, not possible), np.full(n_samples, not settled))
+        columns, is_drawn = states.T.copy(), states[0] == HIDDEN
+    else:
+        columns, is_drawn = np.empty((len(row), n_samples), STATE), row == HIDDEN
+    if possible:
+        draw_forward(network, columns, order, is_drawn, rng)
+    return Answer(columns.T, np.full(n_samples, not possible), np.full(n_samples, not settled))
 
 
 def _draw_above_evidence(
@@ -148,7 +150,7 @@ def _draw_above_evidence(
     """Fill in equal rows' ancestors of the evidence. Return if that is possible, and settled."""
     hidden = states[0] == HIDDEN
     outputs = Outputs(np.zeros(len(states)))
-    exact.add_observed_families(network, states[:1], order, outputs)
+    outputs.log_evidence[:1] = sum_cells(network, network.log_tables(), states[:1].T.copy(), order)
     plan = make_plan(
         network, hidden[None], np.zeros_like(hidden), exact.MAX_ENTRIES, every_part=True
     )
@@ -172,12 +174,8 @@ def _log_evidence(network: Network, evidence: np.ndarray, nodes: np.ndarray) -> 
         exact.solve_or_refuse(network, rows, no_target, outputs, every_part=True)
         return exact_answer(outputs.log_evidence, outputs.log_evidence)
 
-    if evidence.min(initial=0) == HIDDEN:
-        log_evidence = solve_distinct_rows(solve, network, evidence).values
-    else:
-        log_evidence = np.zeros(len(evidence))
-    if len(nodes):
-        exact.add_observed_families(
-            network, np.ascontiguousarray(evidence), nodes, Outputs(log_evidence)
-        )
+    columns = np.ascontiguousarray(evidence.T)
+    log_evidence = sum_cells(network, network.log_tables(), columns, nodes)
+    if columns.min(initial=0) == HIDDEN:
+        log_evidence += solve_distinct_rows(solve, network, evidence).values
     return log_evidence

@@ -9,7 +9,7 @@ import numpy as np
 
 from skbn._jit import kernel
 from skbn._network.arrays import HIDDEN, Network, Targets
-from skbn._network.inference.forward import draw_forward
+from skbn._network.inference.forward import draw_forward, sum_cells
 
 MAX_GROWTH = 64  # a sampler that is unsure of a row draws up to this many times n_draws
 MAX_TRIES_PER_DRAW = 1_000  # for rejection
@@ -54,19 +54,14 @@ class Proposal:
         stray = np.repeat(region * (_STRAY_SHARE / region.sum()), table_sizes)
         tables = (1 - stray) * network.tables + stray / np.repeat(network.n_states, table_sizes)
         self._network = network._replace(tables=tables)
-        self._log_factors = network.log_tables()[0] - np.log(np.where(stray > 0, tables[0], 1))
+        self._log_factors = network.log_tables() - np.log(np.where(stray > 0, tables, 1))
         self._order, self._region = problem.factors_of(region), region
 
-    def draw(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Draw the nodes into ``states``, and return each row's log weight."""
-        return draw_forward(
-            self._network, states, self._order, self._region, rng, self._log_factors
-        )
+    def draw(self, columns: np.ndarray, rng: np.random.Generator) -> None:
+        draw_forward(self._network, columns, self._order, self._region, rng)
 
-    def weigh(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Return the log weights that the rows would have if they had been drawn."""
-        nothing = np.zeros_like(self._region)
-        return draw_forward(self._network, states, self._order, nothing, rng, self._log_factors)
+    def log_weights(self, columns: np.ndarray) -> np.ndarray:
+        return sum_cells(self._network, self._log_factors, columns, self._order)
 
 
 class LikelihoodWeighting:
@@ -79,10 +74,10 @@ class LikelihoodWeighting:
     def estimate(self, row: np.ndarray, n_draws: int, rng: np.random.Generator) -> Estimate:
         """Draw until the weights are worth ``n_draws`` equal ones: their effective sample size."""
         tally = _Tally(self._problem)
-        states = _copies(row, n_draws)
-        for _ in range(0, MAX_GROWTH * n_draws, len(states)):
-            log_weights = self._proposal.draw(states, rng)
-            tally.add(states, log_weights)
+        columns = _copies(row, n_draws)
+        for _ in range(0, MAX_GROWTH * n_draws, columns.shape[1]):
+            self._proposal.draw(columns, rng)
+            tally.add(columns, self._proposal.log_weights(columns))
             if tally.effective_size >= n_draws:
                 break
         return tally.estimate(TRUSTED_SHARE * n_draws)
@@ -99,34 +94,34 @@ class Rejection:
     def __init__(self, problem: Subproblem) -> None:
         self._problem = problem
         self._order = problem.factors_of(problem.is_sampled)
+        self._observed = self._order[~problem.hidden[self._order]]
+        self._log_tables = problem.network.log_tables()
 
     def estimate(self, row: np.ndarray, n_draws: int, rng: np.random.Generator) -> Estimate:
-        problem, tally = self._problem, _Tally(self._problem)
-        log_factors = self._log_chances_of_keeping(row)
-        states = _copies(row, n_draws)
-        n_kept = 0
-        for _ in range(0, MAX_TRIES_PER_DRAW * n_draws, len(states)):
-            log_weights = draw_forward(
-                problem.network, states, self._order, problem.is_sampled, rng, log_factors, True
-            )
-            kept = states[log_weights > -np.inf][: n_draws - n_kept]
-            tally.add(kept, np.zeros(len(kept)))
+        network, tally = self._problem.network, _Tally(self._problem)
+        ceiling = self._highest_log_likelihood(row)
+        columns, n_kept = _copies(row, n_draws), 0
+        for _ in range(0, MAX_TRIES_PER_DRAW * n_draws, columns.shape[1]):
+            draw_forward(network, columns, self._order, self._problem.is_sampled, rng)
+            log_likelihoods = sum_cells(network, self._log_tables, columns, self._observed)
+            # The logarithm of a uniform number is minus an exponential one.
+            floors = ceiling - rng.standard_exponential(len(log_likelihoods))
+            kept = np.flatnonzero(log_likelihoods > floors)[: n_draws - n_kept]
+            tally.add(columns.take(kept, axis=1), np.zeros(len(kept)))
             n_kept += len(kept)
             if n_kept == n_draws:
                 break
         return tally.estimate(n_draws)
 
-    def _log_chances_of_keeping(self, row: np.ndarray) -> np.ndarray:
-        network = self._problem.network
-        log_tables, families = network.log_tables()[0], network.families()
-        log_chances = np.zeros_like(log_tables)
-        for node in self._order[row[self._order] != HIDDEN]:
-            cells = slice(network.offsets[node], network.offsets[node + 1])
-            axes = families[node, families[node] >= 0][::-1]  # NumPy's last axis varies fastest
-            fitting = tuple(slice(None) if state == HIDDEN else state for state in row[axes])
-            ceiling = log_tables[cells].reshape(network.n_states[axes])[fitting].max()
-            log_chances[cells] = log_tables[cells] - ceiling if ceiling > -np.inf else -np.inf
-        return log_chances
+    def _highest_log_likelihood(self, row: np.ndarray) -> float:
+        """Bound the evidence's log likelihood by the best cell that fits it in each table."""
+        network, states, total = self._problem.network, row.tolist(), 0.0
+        for node, family in zip(self._observed, network.families()[self._observed], strict=True):
+            axes = family[family >= 0][::-1]  # NumPy's last axis varies fastest
+            fitting = tuple(slice(None) if states[i] == HIDDEN else states[i] for i in axes)
+            table = self._log_tables[0, network.offsets[node] : network.offsets[node + 1]]
+            total += table.reshape(network.n_states[axes])[fitting].max()
+        return total
 
 
 class _Tally:
@@ -134,7 +129,7 @@ class _Tally:
 
     def __init__(self, problem: Subproblem) -> None:
         self._targets = np.flatnonzero(problem.is_sampled & problem.targets.mask)
-        self._columns = problem.targets.columns[self._targets]
+        self._firsts = problem.targets.columns[self._targets]
         self._sums = np.zeros(problem.targets.n_columns)
         self._total = self._total_of_squares = 0.0
         self._log_unit = -np.inf
@@ -143,7 +138,7 @@ class _Tally:
     def effective_size(self) -> float:
         return self._total**2 / self._total_of_squares if self._total else 0.0
 
-    def add(self, states: np.ndarray, log_weights: np.ndarray) -> None:
+    def add(self, columns: np.ndarray, log_weights: np.ndarray) -> None:
         log_unit = log_weights.max(initial=self._log_unit)
         if log_unit == -np.inf:
             return
@@ -151,7 +146,7 @@ class _Tally:
         weights = np.exp(log_weights - log_unit)
         self._log_unit = log_unit
         self._sums *= shrink
-        _add_weights(states, weights, self._targets, self._columns, self._sums)
+        _add_weights(columns, weights, self._targets, self._firsts, self._sums)
         self._total = self._total * shrink + weights.sum()
         self._total_of_squares = self._total_of_squares * shrink**2 + np.square(weights).sum()
 
@@ -161,19 +156,18 @@ class _Tally:
 
 
 def _copies(row: np.ndarray, n_draws: int) -> np.ndarray:
-    """Return copies of a row to draw into: one for each draw, or as many as make a round."""
-    return np.tile(row, (min(n_draws, _CELLS_PER_ROUND // len(row) + 1), 1))
+    """Return columns to draw into: a copy of the row for each draw, or enough for a round."""
+    return row[:, None].repeat(min(n_draws, _CELLS_PER_ROUND // len(row) + 1), axis=1)
 
 
 @kernel
 def _add_weights(
-    states: np.ndarray,
+    columns: np.ndarray,
     weights: np.ndarray,
     targets: np.ndarray,
-    columns: np.ndarray,
+    firsts: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    for row in range(len(states)):
-        if weights[row] > 0:  # other rows may be unfinished
-            for i in range(len(targets)):
-                sums[columns[i] + states[row, targets[i]]] += weights[row]
+    for row in range(len(weights)):
+        for i in range(len(targets)):
+            sums[np.uint64(firsts[i] + columns[targets[i], row])] += weights[row]

@@ -14,7 +14,8 @@ import numpy as np
 from skbn._network.arrays import HIDDEN, Network
 from skbn._network.inference.batches import rows_to_solve
 from skbn._network.inference.elimination import Outputs
-from skbn._network.inference.exact import add_observed_families, solve_parts
+from skbn._network.inference.exact import solve_parts
+from skbn._network.inference.forward import count_cells
 
 _GRAPH_ROUNDS = 8
 _WARM_UP_ROUNDS = 3
@@ -78,18 +79,16 @@ def refine_tables(
     chosen, places = rows_to_solve(network, states)
     states = states[chosen]
     weights = np.bincount(places, weights).astype(np.float64)
-    n_nodes = states.shape[1]
 
     # A trace of the first tables keeps those that no row has anything to say about.
-    observed = Outputs(np.zeros(len(states)), counts=1e-200 * network.tables[0], weights=weights)
-    add_observed_families(network, states, np.arange(n_nodes), observed)
-    no_target, last_counts = np.zeros(n_nodes, bool), observed.counts
+    observed = count_cells(network, states.T.copy(), weights) + 1e-200 * network.tables[0]
+    no_target, last_counts = np.zeros(states.shape[1], bool), observed
     for _ in range(_MAX_TABLE_ROUNDS):
-        expected = observed._replace(counts=observed.counts.copy())
-        left_out = solve_parts(network, states, no_target, _MAX_ENTRIES, expected, every_part=True)
+        counts = observed.copy()
+        outputs = Outputs(np.zeros(len(states)), counts=counts, weights=weights)
+        left_out = solve_parts(network, states, no_target, _MAX_ENTRIES, outputs, every_part=True)
         if left_out is not None:
             break
-        counts = expected.counts
         network = network._replace(tables=estimate(counts)[None])
         if np.abs(counts - last_counts).sum() <= _TOLERANCE * counts.sum():
             break
