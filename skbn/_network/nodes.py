@@ -67,7 +67,7 @@ class Nodes(Encoder):
         def encode(rows: slice) -> np.ndarray:
             given = encoder.encode(table, rows)
             if places == list(range(n_nodes)):
-                return np.ascontiguousarray(given, STATE)
+                return np.asarray(given, STATE)
             states = np.full((len(given), n_nodes), HIDDEN, STATE)
             states[:, places] = given
             return states

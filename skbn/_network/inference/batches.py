@@ -28,9 +28,10 @@ def solve_distinct_rows(
 ) -> Answer:
     """Call ``solve`` on a copy of the batch with each distinct row once, in runs of patterns."""
     if len(evidence) <= 1:
-        return solve(network, evidence.copy(order="C"))
+        return solve(network, evidence.copy())
+    evidence = np.ascontiguousarray(evidence)
     chosen, places = rows_to_solve(network, evidence)
-    answer = solve(network.take(chosen), np.ascontiguousarray(evidence).take(chosen, axis=0))
+    answer = solve(network.take(chosen), evidence.take(chosen, axis=0))
     return Answer(*(part.take(places, axis=0) for part in answer))
 
 
