@@ -7,7 +7,10 @@ network <- read.bif(arguments[1])
 if (arguments[2] %in% c("sample", "score")) {
   data <- rbn(network, as.integer(arguments[3]))
 } else {
-  data <- read.csv(arguments[3], colClasses = "factor", na.strings = "", check.names = FALSE)
+  data <- read.csv(arguments[3], colClasses = "character", na.strings = "", check.names = FALSE)
+  for (node in names(data)) {
+    data[[node]] <- factor(data[[node]], dimnames(network[[node]]$prob)[[1]])
+  }
 }
 work <- switch(arguments[2],
   sample = function() rbn(network, nrow(data)),
