@@ -23,5 +23,5 @@ figure, ax = plt.subplots(layout="constrained")
 for method in ["gibbs", "likelihood_weighting", "rejection"]:
     answers = [model.set_params(inference=method, n_draws=n).predict_proba(rows) for n in draws]
     ax.loglog(draws, [np.abs(answer - exact).mean() for answer in answers], "o-", label=method)
-ax.set(xlabel="Draws a row", ylabel="Mean error of a probability")
+ax.set(xlabel="Draws per row (n_draws)", ylabel="Mean error of a probability")
 _ = ax.legend()
