@@ -158,6 +158,11 @@ def to_array(values: Any) -> np.ndarray:
     return np.asarray(values)
 
 
+def unmask(values: Any) -> Any:
+    """Put NaN in masked cells, since other libraries' estimators read what lies under a mask."""
+    return to_array(values) if isinstance(values, np.ma.MaskedArray) else values
+
+
 def to_matrix(table: Any, role: str, allow_nan: bool = False) -> Matrix:
     """Return a non-empty numeric array or CSR matrix with NaN for gaps, uncopied if possible."""
     matrix = _to_csr(table, role) if sparse.issparse(table) else _to_numbers(table, role)

@@ -102,3 +102,18 @@ def test_raw_text_sparse_labels_and_known_labels(toy):
         False,
         True,
     ]
+
+
+def test_gaps_in_the_labels_are_left_out():
+    X, Y = calibrated(500)
+    gaps = np.ma.array(Y, mask=np.tile(np.arange(500)[:, None] >= 300, 2))
+    expected = Tuned(Echo()).fit(X[:300], Y[:300]).thresholds_
+    assert_allclose(Tuned(Echo()).fit(X, gaps).thresholds_, expected)
+    with pytest.raises(ValueError, match="NaN"):  # it must not learn from what the mask hides
+        Tuned(RandomForestClassifier()).fit(X, gaps)
+
+
+def test_sparse_probabilities():
+    X, Y = calibrated(200)
+    expected = Tuned(Echo()).fit(X, Y).thresholds_
+    assert_allclose(Tuned(Echo()).fit(sparse.csr_array(X), Y).thresholds_, expected)

@@ -24,9 +24,9 @@ from skbn._validation import (
     all_or_nothing,
     match_columns,
     remember_columns,
-    to_array,
     to_dense,
     to_weights,
+    unmask,
 )
 
 
@@ -226,7 +226,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
             X, labels = self._read_fit_input(X, y)
         else:
             self._validate_params()
-            (X,) = indexable(_unmask(X))
+            (X,) = indexable(unmask(X))
             labels = self._read_targets(y, _num_samples(X), allow_nan=True)
             remember_columns(self, X)
         return X, to_dense(labels).astype(np.float64)
@@ -290,7 +290,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     def _read_evidence(self, X: Any) -> np.ndarray:
         """Return the base model's logits, which are all that the network needs of X."""
         self._check_fitted()
-        X = self._read_features(X) if self._needs_numbers else match_columns(self, _unmask(X))
+        X = self._read_features(X) if self._needs_numbers else match_columns(self, unmask(X))
         if hasattr(self, "estimators_"):
             return per_label_logits(self.estimators_, X)
         return Blend(**self._blend).logits(X)
@@ -310,8 +310,3 @@ def _count_pair(pair: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """Return the 2 x 2 counts of two labels, over the rows in which both are observed."""
     cells = np.nan_to_num(2 * pair[:, 0] + pair[:, 1], nan=4)  # gaps go to a fifth cell
     return np.bincount(cells.astype(np.intp), weights, minlength=5)[:4].reshape(2, 2)
-
-
-def _unmask(X: Any) -> Any:
-    """Put NaN in masked cells. scikit-learn's estimators would read what lies under the mask."""
-    return to_array(X) if isinstance(X, np.ma.MaskedArray) else X

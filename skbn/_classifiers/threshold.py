@@ -14,7 +14,7 @@ from sklearn.utils.validation import _num_samples
 from skbn._classifiers import folds
 from skbn._classifiers.base import MultiLabelClassifier
 from skbn._classifiers.labels import label_order, label_probabilities
-from skbn._validation import all_or_nothing, to_dense, to_weights
+from skbn._validation import all_or_nothing, to_dense, to_weights, unmask
 
 # With this many positives, a label's own rows and the model's probabilities count equally.
 _POSITIVES_FOR_HALF_TRUST = 30
@@ -137,6 +137,7 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         fit_params, split_params = folds.route_params(self.get_metadata_routing, metadata)
         folds.check_groups_are_used(self.cv, split_params)
 
+        X, y = unmask(X), unmask(y)
         self.estimator_ = clone(self.estimator).fit(X, y, **fit_params)
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
@@ -192,7 +193,7 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
 
     def _marginals(self, X: Any, **params: Any) -> np.ndarray:
         self._check_fitted()
-        return _probabilities(self.estimator_, self.label_names_.tolist(), X, **params)
+        return _probabilities(self.estimator_, self.label_names_.tolist(), unmask(X), **params)
 
     def _best_threshold(
         self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray

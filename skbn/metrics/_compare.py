@@ -14,7 +14,7 @@ from sklearn.utils.validation import _num_samples
 
 from skbn._classifiers import folds
 from skbn._classifiers.labels import label_order, label_probabilities, to_model_labels, to_targets
-from skbn._validation import column_names, to_dense, to_weights
+from skbn._validation import column_names, to_dense, to_weights, unmask
 from skbn.metrics._scorer import get_scorer
 from skbn.metrics._scores import (
     DECISION_SCORES,
@@ -97,6 +97,7 @@ def compare_models(
             f"estimators must be a dict of at least one named model, got {estimators!r}."
         )
     metadata = {"sample_weight": sample_weight, "groups": groups, **(params or {})}
+    X, y = unmask(X), unmask(y)
     labels, _, label_names = to_targets(y, _num_samples(X), allow_nan=True)
     Y = to_dense(labels)
     weights = to_weights(metadata["sample_weight"], Y)
