@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
@@ -42,8 +43,13 @@ def evidence(with_tags: bool = False) -> ColumnTransformer:
     return ColumnTransformer(parts, transformer_weights=weights)
 
 
+def logistic_network() -> ConditionalBayesianNetworkClassifier:
+    """The weights of the evidence set the penalty, so nothing may scale it again."""
+    return ConditionalBayesianNetworkClassifier(LogisticRegression(max_iter=1000))
+
+
 def network(features: ColumnTransformer) -> Remembered:
-    return Remembered(make_pipeline(features, ConditionalBayesianNetworkClassifier()))
+    return Remembered(make_pipeline(features, logistic_network()))
 
 
 def tuned(model: Any) -> Any:
@@ -84,7 +90,7 @@ def main() -> None:
         iterations=300, learning_rate=0.1, catboost_params=cheaper
     )
     shrink = FunctionTransformer(lambda columns: 0.055 * columns)
-    conditional = make_pipeline(StandardScaler(), shrink, ConditionalBayesianNetworkClassifier())
+    conditional = make_pipeline(StandardScaler(), shrink, logistic_network())
     rows = {
         "Bits, CatBoost at 0.5 (the paper's baseline)": (catboost, X),
         "Bits, BIC network at 0.5 (the paper's model)": (bic, X),

@@ -8,8 +8,10 @@ has its figures on real ones.
 """
 
 # %%
-# On real questions with the 25 title bits, each demanded precision is one point of a curve.
+# On real questions, with the title's 25 classes as features, each demanded precision is one point
+# of a curve.
 import matplotlib.pyplot as plt
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve, precision_score, recall_score
 from sklearn.model_selection import cross_val_predict, train_test_split
 from sklearn.pipeline import make_pipeline
@@ -43,21 +45,21 @@ curve = [
 # %%
 # Richer evidence: the tagger's probabilities and embedding, read by the conditional network.
 questions = load_toy_questions()
-bits = CodeBERTEntityVectorizer("compact")
+classes = CodeBERTEntityVectorizer("compact")
 rich = CodeBERTEntityVectorizer("compact", output=["binary", "probability", "embedding"])
 shrink = FunctionTransformer(lambda columns: 0.055 * columns)  # regularises the base models harder
-conditional = ConditionalBayesianNetworkClassifier()
+conditional = ConditionalBayesianNetworkClassifier(LogisticRegression(max_iter=1000))
 pipelines = {
-    "bits": make_pipeline(bits, network),
+    "classes alone": make_pipeline(classes, network),
     "rich evidence": make_pipeline(rich, StandardScaler(), shrink, conditional),
 }
-toy_labels = bits.transform(questions["body"])
+toy_labels = classes.transform(questions["body"])
 
 # %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(9, 4), sharey=True, layout="constrained")
 left.plot(*zip(*curve, strict=True), "o-", label="tuned network")
 left.plot(*point(X), "s", label="copy the title")
-left.set(title="Real questions, bits", xlabel="Recall", ylabel="Precision", xlim=(0, 1))
+left.set(title="Real questions, classes alone", xlabel="Recall", ylabel="Precision", xlim=(0, 1))
 left.legend()
 for name, pipe in pipelines.items():
     chances = cross_val_predict(pipe, questions["title"], toy_labels, cv=3, method="predict_proba")
