@@ -174,7 +174,7 @@ def _split_columns(X: Any) -> Sequence[Any]:
     if isinstance(X, np.ndarray):
         return list(X.T)
     frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
-    return [column.array for _, column in frame.items()]
+    return [column.values for _, column in frame.items()]
 
 
 def _factorize(values: Any, name: str, role: str) -> Coded:
