@@ -32,7 +32,10 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
 
     Parameters
     ----------
-    score_metric, search, max_parents, max_bins, categorical_features, expert_knowledge
+    score_metric : {"k2", "bic", "bdeu", "aic"}, default="k2"
+        The score that the search maximises. BIC gives sparser graphs, but charges a table with
+        many states so much that it drops features that would help to predict.
+    search, max_parents, max_bins, categorical_features, expert_knowledge
         How the graph is found, as in :class:`BayesianNetwork`. The nodes are named
         ``x_<feature>`` and ``y_<target>``, and numbers are cut where the targets change.
     equivalent_sample_size, n_restarts, time_limit, pruning, pruning_alpha, smoothing
@@ -74,6 +77,45 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
     >>> model.cut_points_[3].round(2).tolist()  # of the petal's width
     [0.8, 1.75]
     """
+
+    def __init__(
+        self,
+        score_metric: str = "k2",
+        *,
+        search: Any = "hill_climb",
+        max_parents: int = 4,
+        max_bins: int = 16,
+        categorical_features: Any = None,
+        expert_knowledge: Any = None,
+        equivalent_sample_size: float = 5,
+        n_restarts: int | None = None,
+        time_limit: float = 60,
+        pruning: str | None = "conditional_chi2",
+        pruning_alpha: float = 0.05,
+        smoothing: float = 1,
+        inference: str = "auto",
+        n_draws: int = 2000,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            score_metric,
+            search=search,
+            max_parents=max_parents,
+            max_bins=max_bins,
+            categorical_features=categorical_features,
+            expert_knowledge=expert_knowledge,
+            equivalent_sample_size=equivalent_sample_size,
+            n_restarts=n_restarts,
+            time_limit=time_limit,
+            pruning=pruning,
+            pruning_alpha=pruning_alpha,
+            smoothing=smoothing,
+            inference=inference,
+            n_draws=n_draws,
+            random_state=random_state,
+            n_jobs=n_jobs,
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -90,7 +90,7 @@ class BayesianNetworkMultiLabelClassifier(JointClassifier, NetworkClassifier):
         *,
         search: Any = "hill_climb",
         max_parents: int = 4,
-        max_bins: int = 8,
+        max_bins: int = 16,
         categorical_features: Any = None,
         expert_knowledge: Any = None,
         equivalent_sample_size: float = 5,

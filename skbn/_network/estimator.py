@@ -43,7 +43,7 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         ``PC()`` is cloned and fitted. ``max_parents`` binds none of the last three.
     max_parents : int, default=4
         The most parents a node may have, up to 12.
-    max_bins : int, default=8
+    max_bins : int, default=16
         The most intervals that a column of numbers is cut into, up to 256.
     categorical_features : array-like of str, int or bool, default=None
         Columns of numbers to treat as categories: their names, their places, or a mask. Strings,

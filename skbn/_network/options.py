@@ -40,7 +40,7 @@ class LearningOptions(NetworkEstimator):
         *,
         search: Any = "hill_climb",
         max_parents: int = 4,
-        max_bins: int = 8,
+        max_bins: int = 16,
         categorical_features: Any = None,
         expert_knowledge: Any = None,
         equivalent_sample_size: float = 5,
