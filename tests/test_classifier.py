@@ -279,3 +279,13 @@ def test_a_failed_fit_leaves_the_estimator_as_it_was():
 def test_an_unfitted_estimator_can_be_inspected():
     assert not hasattr(Classifier(), "edges_")
     assert "BayesianNetwork" in Classifier()._repr_html_()
+
+
+def test_parameters_set_after_fit_are_checked_and_take_effect():
+    X, Y = random_data(0)
+    model = Classifier().fit(X, Y)
+    assert model.inference_ == "variable_elimination"
+    assert model.set_params(inference="rejection").inference_ == "rejection"
+    for wrong in ({"n_draws": 2.5}, {"n_draws": 0}, {"n_draws": 9, "inference": "best"}):
+        with pytest.raises(ValueError, match=list(wrong)[-1]):
+            model.set_params(**wrong).predict_proba(X)

@@ -2,12 +2,18 @@
 
 import pickle
 
+import numpy as np
+import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import chi2_contingency
 from sklearn.base import clone
 
 from skbn import _saved
 from skbn.baselines import CopyFeaturesClassifier
 from tests import saved_models
+from tests.conftest import run_python
+from tests.oracles import random_data
 
 CLASSIFIERS = [name for name in saved_models.MODELS if name != "pipeline"]
 
@@ -38,3 +44,39 @@ def test_only_an_older_format_is_upgraded(monkeypatch):
     )
     pickle.loads(pickle.dumps(released("copy")))
     assert versions == [1]
+
+
+@pytest.mark.parametrize("name", ["network", "conditional"])
+def test_a_released_networks_edges_are_those_of_its_data(name):
+    model, rows, expected = released(name)
+    data = dict(zip(model.node_names_[::-1], np.hstack(random_data(3, 4, 4)).T[::-1], strict=False))
+    assert len(model.edges_)
+    for edge in model.edges_.itertuples():
+        table = pd.crosstab(data[edge.parent], data[edge.child])
+        assert_allclose([edge.chi2, edge.p_value], chi2_contingency(table)[:2])
+        assert edge.support == table.loc[1, 1]
+    assert model.inference_ == "variable_elimination"
+    assert_allclose(pickle.loads(pickle.dumps(model)).predict_proba(rows), expected, atol=1e-9)
+
+
+def test_a_released_model_of_numbers_keeps_its_cuts_and_gains_a_network():
+    model, rows, expected = released("numbers")
+    assert_allclose(model.predict_proba(rows), expected, atol=1e-12)
+    assert [cuts.tolist() for cuts in model.cut_points_] == [[0.5], [14.5], [7]]
+    marginals = model.network_.marginals(pd.DataFrame(rows).add_prefix("x_"))
+    assert_allclose(marginals["y_0", 1], expected[:, 0])
+    assert (model.network_.sample(50, {"x_1": 20})["x_1"] > 14.5).all()
+
+
+def test_an_emptied_cache_of_kernels_costs_one_more_compilation(tmp_path):
+    code = """
+        import numpy as np
+        from skbn._network.encoder import _mark_codes
+        _mark_codes(np.zeros(1, int), np.zeros(1, bool))
+        print(sum(_mark_codes.stats.cache_hits.values()))
+    """
+    hits = [run_python(code, NUMBA_CACHE_DIR=str(tmp_path))]
+    (index,) = tmp_path.rglob("*.nbi")
+    index.write_bytes(b"")
+    hits += [run_python(code, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
+    assert hits == ["0", "0", "1"]

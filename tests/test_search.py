@@ -8,16 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pgmpy.base import DAG
-from pgmpy.causal_discovery import GES, PC, ExpertKnowledge
+from pgmpy.causal_discovery import GES, PC, ExpertKnowledge, HillClimbSearch
 from scipy.stats import chi2, chi2_contingency
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 
+from skbn import BayesianNetwork
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
-from skbn._network.learning import optimal
+from skbn._network.learning import optimal, problem
+from skbn._network.learning.association import associate
+from skbn._network.learning.packing import pack
+from skbn._network.learning.pruning import count_network
 from tests import oracles
 from tests.conftest import run_python
 from tests.oracles import edge_set, learned_graph, random_data
+from tests.test_scores import textbook_score
 
 METRICS = ["bic", "aic", "bdeu", "k2"]
 SEARCHES = ["hill_climb", "tabu", "exact", "chow_liu"]
@@ -336,3 +341,79 @@ def test_one_shared_row_shows_as_a_support_of_one():
     edge = Classifier().fit(rare, rare).edges_.iloc[0]
     assert edge["p_value"] < 1e-20
     assert edge["support"] == 1
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("total", [1e-200, 1e8, 1e18, 1e150])
+def test_fit_ends_for_any_weights(metric, total):
+    X, Y = random_data(0, 8, 8)
+    weights = np.random.default_rng(1).exponential(total / len(X), len(X))
+    model = Classifier(metric, search="tabu", n_restarts=2, random_state=0).fit(X, Y, weights)
+    assert oracles.is_acyclic(learned_graph(model))
+    assert np.isfinite(model.predict_proba(X)).all()
+
+
+def test_the_default_pruning_keeps_an_interaction():
+    rng = np.random.default_rng(0)
+    X = rng.random((2000, 2)) < [0.5, 0.2]
+    y = X[:, 0] ^ X[:, 1] ^ (rng.random(2000) < 0.05)
+    assert Classifier(pruning="chi2").fit(X, y).score(X, y) < 0.8
+    assert Classifier().fit(X, y).score(X, y) > 0.93
+
+
+def test_pc_keeps_to_a_partial_temporal_order():
+    X, Y = collider()
+    for first, second in (("x_0", "y_0"), ("y_0", "x_0")):
+        knowledge = ExpertKnowledge(temporal_order=[[first], [second]])
+        model = Classifier(search=PC(n_jobs=1), expert_knowledge=knowledge)
+        assert edge_set(model.fit(X[:, ::2], Y)) == {(first, second)}
+
+
+@pytest.mark.parametrize("ours", [None, ExpertKnowledge(required_edges=[("y_0", "x_1")])])
+def test_a_learners_own_knowledge_is_kept_beside_ours(ours):
+    own = ExpertKnowledge(required_edges=[("x_0", "x_1")], forbidden_edges=[("x_0", "y_0")])
+    learner = HillClimbSearch(expert_knowledge=own)
+    edges = edge_set(Classifier(search=learner, expert_knowledge=ours).fit(*collider()))
+    assert edges >= own.required_edges | (ours.required_edges if ours else set())
+    assert ("x_0", "y_0") not in edges
+
+
+def mixed_states(seed):
+    rng, n_states = np.random.default_rng(seed), np.array([3, 2, 4, 2, 3])
+    network = oracles.random_network(n_states, rng, concentration=0.7)
+    return oracles.draw(network, 500, rng), n_states
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("search", "metric"), [("exact", "bic"), ("exact", "k2"), ("chow_liu", "")]
+)
+def test_searches_that_prove_their_graph_do_so_with_more_states(seed, search, metric, monkeypatch):
+    monkeypatch.setattr(optimal, "tabu_search", lambda problem, *_: problem.required)
+    data, n_states = mixed_states(seed)
+
+    def family_score(data, child, parents, metric):
+        return textbook_score(data, n_states, child, parents, metric)
+
+    monkeypatch.setattr(oracles, "family_score", family_score)
+    network = BayesianNetwork(metric or "bic", search=search, max_parents=2, pruning=None).fit(data)
+    best = oracles.best_score(data, metric, 2 if search == "exact" else 1)
+    assert_allclose(oracles.graph_score(data, learned_graph(network), metric), best)
+
+
+def test_conditional_pruning_with_more_states_matches_a_test_in_each_stratum():
+    data, n_states = mixed_states(0)
+    counted = count_network(pack([data], 500, n_states), [(1, 2, 4), (), (), (), ()])
+    found, frame = associate(counted, conditional=True), pd.DataFrame(data)
+    for edge, parent in enumerate((1, 2, 4)):
+        strata = frame.groupby([other for other in (1, 2, 4) if other != parent])
+        tests = [chi2_contingency(pd.crosstab(rows[parent], rows[0])) for _, rows in strata]
+        assert_allclose(found.chi2[edge], sum(test.statistic for test in tests))
+        assert found.degrees_of_freedom[edge] == sum(test.dof for test in tests)
+
+
+def test_a_search_without_memory_finds_the_same_graph(monkeypatch):
+    X, Y = random_data(0, 6, 6)
+    expected = Classifier().fit(X, Y).edges_
+    monkeypatch.setattr(problem, "_REMEMBERED_GAINS", 24)
+    pd.testing.assert_frame_equal(Classifier().fit(X, Y).edges_, expected)
