@@ -33,7 +33,7 @@ PUBLISHED = {
 
 def as_in_the_paper(**options: Any) -> BayesianNetworkMultiLabelClassifier:
     return BayesianNetworkMultiLabelClassifier(
-        smoothing=0, max_parents=12, random_state=0, **options
+        smoothing=0, max_parents=12, pruning="chi2", random_state=0, **options
     )
 
 

@@ -15,7 +15,9 @@ from skbn.baselines import CatBoostMultiLabelClassifier, CopyFeaturesClassifier
 from skbn.datasets import load_question_entities
 from skbn.metrics import LabelCoveringSplit, compare_models
 
-network = partial(BayesianNetworkMultiLabelClassifier, smoothing=0, max_parents=12, random_state=0)
+network = partial(
+    BayesianNetworkMultiLabelClassifier, smoothing=0, max_parents=12, pruning="chi2", random_state=0
+)
 models = {"CatBoost": CatBoostMultiLabelClassifier(iterations=200)}
 for metric in ["bic", "bdeu", "k2"]:
     models[metric.upper()] = network(metric)
