@@ -3,7 +3,7 @@
 arguments <- commandArgs(trailingOnly = TRUE)
 bytes <- as.integer(readBin(arguments[1], "raw", file.size(arguments[1])))
 columns <- as.data.frame(matrix(bytes, ncol = as.integer(arguments[2]), byrow = TRUE))
-data <- as.data.frame(lapply(columns, factor, levels = 0:1))
+data <- as.data.frame(lapply(columns, function(codes) factor(codes, levels = 0:max(codes, 1))))
 names(data) <- paste0("v", seq_along(data) - 1)
 options <- list(data)
 if (arguments[3] != "chow.liu") {

@@ -61,7 +61,7 @@ def _pyagrum(frame: pd.DataFrame, search: str, metric: str, max_parents: int) ->
 
     template = gum.BayesNet()
     for name in frame:
-        template.add(gum.LabelizedVariable(name, name, 2))
+        template.add(gum.LabelizedVariable(name, name, max(int(frame[name].max()) + 1, 2)))
     learner = gum.BNLearner(frame, template)
     learner.setNumberOfThreads(os.cpu_count())
     learner.useLocalSearchWithTabuList() if search == "tabu" else learner.useGreedyHillClimbing()
@@ -77,7 +77,9 @@ def _pgmpy(frame: pd.DataFrame, search: str, metric: str, max_parents: int) -> A
 
     if search == "chow_liu":
         return lambda: TreeSearch(frame, "v1", n_jobs=1).estimate(show_progress=False).edges()
-    frame = frame.astype(pd.CategoricalDtype([0, 1]))
+    frame = frame.astype(
+        {name: pd.CategoricalDtype(range(max(frame[name].max() + 1, 2))) for name in frame}
+    )
     options = {"max_indegree": max_parents, "return_type": "dag", "show_progress": False}
     return lambda: HillClimbSearch(f"{metric}-d", **options).fit(frame).causal_graph_.edges()
 

@@ -1,13 +1,11 @@
 """How good the graphs are: tabu against the peers, exact search, and known networks recovered."""
 
-import gzip
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from pgmpy.base import DAG
-from pgmpy.readwrite import BIFReader
 
 from benchmarks import peers
 from benchmarks.common import (
@@ -18,6 +16,7 @@ from benchmarks.common import (
     duration,
     fitted_graph,
     halves,
+    known_network,
     print_table,
     questions,
     ratio,
@@ -25,7 +24,7 @@ from benchmarks.common import (
     warm_time,
 )
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
-from skbn._network.arrays import Graph, Network, binary_network, to_arrays
+from skbn._network.arrays import Graph, to_graph
 from skbn.inspection import edge_stability
 
 PEERS = [
@@ -88,15 +87,6 @@ def exact_rows() -> Iterator[list[Any]]:
         yield [f"{n_rows:,}", metric.upper(), max_parents, *scores, duration(seconds)]
 
 
-def known_network(name: str) -> tuple[Graph, Network]:
-    text = gzip.decompress((DATA / "networks" / f"{name}.bif.gz").read_bytes()).decode()
-    model = BIFReader(string=text).get_model()
-    nodes, cpds = list(model), [model.get_cpds(node) for node in model]
-    graph = [tuple(map(nodes.index, reversed(cpd.variables[1:]))) for cpd in cpds]
-    tables = np.concatenate([cpd.get_values()[1] for cpd in cpds])
-    return graph, binary_network(to_arrays(graph, np.full(len(graph), 2))[0], tables[None])
-
-
 def hamming_distance(*graphs: Graph) -> int:
     """Count the pairs of nodes that two graphs' equivalence classes join differently."""
     patterns = []
@@ -110,7 +100,8 @@ def hamming_distance(*graphs: Graph) -> int:
 
 def recovery_rows() -> Iterator[list[Any]]:
     for name in ("asia", "win95pts", "andes"):
-        truth, network = known_network(name)
+        network = known_network(name)._arrays
+        truth = to_graph(network.parents)
         data = draw(network, 5000)
         graphs = [fitted_graph(data, search=search) for search in ("hill_climb", "tabu")]
         graphs += [peers.learn(peer, data, search).graph for peer, search in PEERS]

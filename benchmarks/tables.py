@@ -1,0 +1,191 @@
+"""How well ``BayesianNetworkClassifier`` predicts, by default, on real and on simulated tables."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyagrum as gum
+from pyagrum.skbn import createBNClassifier
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
+from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from benchmarks.common import known_network, print_table, real_table
+from skbn import BayesianNetworkClassifier
+
+# (X, Y, test rows) -> for each target, a frame of probabilities with a column for each class
+Model = Callable[[pd.DataFrame, pd.DataFrame, pd.DataFrame], list[pd.DataFrame]]
+N_TRAIN, N_TEST = 5000, 2000
+DIAGNOSES = {
+    "alarm": "HYPOVOLEMIA LVFAILURE ANAPHYLAXIS INSUFFANESTH PULMEMBOLUS INTUBATION KINKEDTUBE "
+    "DISCONNECT",
+    "child": "Disease",
+    "insurance": "PropCost MedCost ILiCost",
+    "hepar2": "THepatitis ChHepatitis RHepatitis PBC fibrosis Steatosis Cirrhosis carcinoma",
+}
+
+
+def ours(**options: Any) -> Model:
+    def predict(X: pd.DataFrame, Y: pd.DataFrame, test: pd.DataFrame) -> list[pd.DataFrame]:
+        model = BayesianNetworkClassifier(random_state=0, **options).fit(X, Y)
+        each, classes = model.predict_proba(test), model.classes_
+        if Y.shape[1] == 1:
+            each, classes = [each], [classes]
+        return [pd.DataFrame(own, columns=names) for own, names in zip(each, classes, strict=True)]
+
+    return predict
+
+
+def for_each_target(make: Callable[[], Any], prepare: Callable[..., Any] | None = None) -> Model:
+    def predict(X: pd.DataFrame, Y: pd.DataFrame, test: pd.DataFrame) -> list[pd.DataFrame]:
+        if prepare is not None:
+            X, test = prepare(X, X), prepare(test, X)
+        models = [make().fit(X, Y[name]) for name in Y]
+        return [pd.DataFrame(own.predict_proba(test), columns=own.classes_) for own in models]
+
+    return predict
+
+
+def as_categories(rows: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
+    return rows.astype(dict.fromkeys(training.select_dtypes(exclude="number"), "category"))
+
+
+def without_gaps(rows: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
+    """Fill numbers with the median, and make a gap a category, as BNClassifier takes none."""
+    rows = rows.fillna(training.median(numeric_only=True))
+    for name in training.select_dtypes(exclude="number"):
+        known, column = training[name].fillna("missing"), rows[name].fillna("missing")
+        rows[name] = column.where(column.isin(known), known.mode()[0]).astype(object)
+    return rows
+
+
+def logistic_regression() -> Any:
+    numbers = make_pipeline(SimpleImputer(), StandardScaler())
+    columns = make_column_transformer(
+        (numbers, make_column_selector(dtype_include="number")),
+        remainder=OneHotEncoder(handle_unknown="ignore"),
+    )
+    return make_pipeline(columns, LogisticRegression(max_iter=1000))
+
+
+def pyagrum_classifier(method: str) -> Model:
+    # Its default, five quantiles, fails on a column that is mostly one value.
+    make = partial(createBNClassifier, learningMethod=method, discretizationStrategy="kmeans")
+    return for_each_target(make, without_gaps)
+
+
+def pyagrum_network(X: pd.DataFrame, Y: pd.DataFrame, test: pd.DataFrame) -> list[pd.DataFrame]:
+    """Hill climbing with BIC over all columns, and tables with a prior of one row."""
+    rows = X.join(Y).astype(str)
+    template = gum.BayesNet()
+    for name, column in X.join(Y).items():
+        template.add(gum.LabelizedVariable(name, name, list(column.cat.categories)))
+    graph = gum.BNLearner(rows, template).useGreedyHillClimbing().useScoreBIC().useNoPrior()
+    tables = gum.BNLearner(rows, template).useBDeuPrior(1)
+    engine = gum.LazyPropagation(tables.learnParameters(graph.setMaxIndegree(4).learnDAG()))
+    engine.setTargets(set(Y))
+    answers = []
+    for evidence in test.astype(str).to_dict("records"):
+        engine.updateEvidence(evidence)
+        answers.append([engine.posterior(name).toarray() for name in Y])
+    each = zip(Y, zip(*answers, strict=True), strict=True)
+    return [pd.DataFrame(own, columns=Y[name].cat.categories) for name, own in each]
+
+
+BOOSTING = for_each_target(lambda: HistGradientBoostingClassifier(random_state=0), as_categories)
+ON_REAL_TABLES = {
+    "skbn": ours(),
+    "skbn, tabu": ours(search="tabu"),
+    "skbn, BIC": ours(score_metric="bic"),
+    "pyAgrum": pyagrum_classifier("MIIC"),
+    "pyAgrum, TAN": pyagrum_classifier("TAN"),
+    "Logistic regression": for_each_target(logistic_regression),
+    "Gradient boosting": BOOSTING,
+}
+
+
+def quality(Y: pd.DataFrame, each: list[pd.DataFrame]) -> float:
+    """Return one target's average precision, or the share of rows with all targets right."""
+    if Y.shape[1] == 1:
+        return float(average_precision_score(Y.iloc[:, 0], each[0].iloc[:, 1]))
+    predicted = np.column_stack([own.idxmax(axis=1) for own in each])
+    return float((predicted == Y.to_numpy()).all(axis=1).mean())
+
+
+def log_loss(Y: pd.DataFrame, each: list[pd.DataFrame]) -> float:
+    """Return the sum of the targets' log losses."""
+    pairs = zip(Y, each, strict=True)
+    chances = [
+        (own.to_numpy() * (Y[[name]].to_numpy() == own.columns.to_numpy())).sum(axis=1)
+        for name, own in pairs
+    ]
+    return float(-np.log(np.maximum(chances, 1e-15)).mean(axis=1).sum())
+
+
+def real_rows() -> Iterator[list[Any]]:
+    for name, n_folds, target in ("mammography", 5, 0.60), ("adult", 3, 0.78), ("thyroid", 3, 0.88):
+        X, Y = real_table(name)
+        splitter = StratifiedKFold if Y.shape[1] == 1 else KFold
+        folds = list(splitter(n_folds, shuffle=True, random_state=0).split(X, Y))
+        means = []
+        for model in ON_REAL_TABLES.values():
+            answers = (model(X.iloc[train], Y.iloc[train], X.iloc[test]) for train, test in folds)
+            truths = (Y.iloc[test] for _, test in folds)
+            means.append(float(np.mean(list(map(quality, truths, answers)))))
+        yield [name, target, *means]
+
+
+def simulate(name: str) -> tuple[pd.DataFrame, ...]:
+    """Return X and Y for training and for testing, drawn from a known network."""
+    rows, targets = known_network(name).sample(N_TRAIN + N_TEST, random_state=0), DIAGNOSES[name]
+    X, Y = rows.drop(columns=targets.split()), rows[targets.split()]
+    return X[:N_TRAIN], Y[:N_TRAIN], X[N_TRAIN:], Y[N_TRAIN:]
+
+
+def diagnosis_rows() -> Iterator[list[Any]]:
+    for name in DIAGNOSES:
+        X, Y, X_test, Y_test = simulate(name)
+        marginals = known_network(name).marginals(X_test, list(Y))
+        models = ours(), ours(score_metric="bic"), pyagrum_network, BOOSTING
+        answers = [model(X, Y, X_test) for model in models] + [[marginals[own] for own in Y]]
+        yield [name, *(log_loss(Y_test, each) for each in answers)]
+
+
+def gap_rows() -> Iterator[list[Any]]:
+    X, Y, X_test, Y_test = simulate("alarm")
+    rng = np.random.default_rng(0)
+    unlabelled = np.tile(rng.random((len(Y), 1)) < 0.5, Y.shape[1])
+    cases = {
+        "None": (X, Y),
+        "Half of y's cells": (X, Y.mask(rng.random(Y.shape) < 0.5)),
+        "All of y in half of the rows": (X, Y.mask(unlabelled)),
+        "30% of X's cells": (X.mask(rng.random(X.shape) < 0.3), Y),
+    }
+    losses = {name: log_loss(Y_test, ours()(*case, X_test)) for name, case in cases.items()}
+    for name, loss in losses.items():
+        yield [name, loss, f"{loss / losses['None'] - 1:+.1%}"]
+
+
+TABLES = {
+    "real": (["Table", "Target", *ON_REAL_TABLES], real_rows),
+    "diagnosis": (
+        ["Network", "skbn", "skbn, BIC", "pyAgrum", "Gradient boosting", "True network"],
+        diagnosis_rows,
+    ),
+    "gaps": (["Missing in training", "Log loss", "Against complete data"], gap_rows),
+}
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for chosen in sys.argv[1:] or TABLES:
+        header, rows = TABLES[chosen]
+        print_table(header, rows())
