@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from skbn._jit import kernel
+from skbn._jit import kernel, subkernel
 from skbn._network.arrays import Network
 
 
@@ -104,7 +104,7 @@ def _add_measures(table: np.ndarray, measures: np.ndarray) -> None:
     measures[3] += covariance / (row_spread * column_spread)
 
 
-@kernel
+@subkernel
 def _spread(sums: np.ndarray, total: float) -> tuple[int, float]:
     """Return one less than the number of states that occur, and their standard deviation."""
     freedom, mean, variance = -1, 0.0, 0.0

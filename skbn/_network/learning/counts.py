@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skbn._jit import kernel, popcount
+from skbn._jit import kernel, popcount, subkernel
 
 WORD_SIZE = 64
 _ROWS_PER_PASS = 1 << 15  # few enough for 16-bit counters
@@ -153,7 +153,7 @@ def _count_by_word(
                 cells[cell, i] += whole[cell, i]
 
 
-@kernel
+@subkernel
 def _isolate_first_states(
     starts: np.ndarray, members: np.ndarray, rounding: float, cells: np.ndarray
 ) -> None:
@@ -216,7 +216,7 @@ def _count_by_row(
                     cells[each, i] += whole[each, i]
 
 
-@kernel
+@subkernel
 def _add_weights(mask: Any, columns: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> None:
     """Add to each column's count the weights of the rows that it shares with the mask."""
     one = np.uint64(1)

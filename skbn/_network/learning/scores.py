@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from skbn._jit import kernel
+from skbn._jit import kernel, subkernel
 from skbn._network.learning.counts import PackedData, count_cells
 
 MAX_CELLS = 1 << 16  # of a learned table
@@ -154,7 +154,7 @@ def _add_fits_of_splits(
         out[owners[i]] += cell_terms[i] - row_terms[i]
 
 
-@kernel
+@subkernel
 def _priors(code: int, n_rows: int, n_child: int) -> tuple[int, int]:
     """Name the priors of a table's cells and rows by whole numbers, which ``_term`` reads.
 
@@ -167,7 +167,7 @@ def _priors(code: int, n_rows: int, n_child: int) -> tuple[int, int]:
     return 0, 0
 
 
-@kernel
+@subkernel
 def _add_terms(
     counts: np.ndarray, priors: np.ndarray, terms: np.ndarray, formula: tuple, out: np.ndarray
 ) -> None:
@@ -183,7 +183,7 @@ def _add_terms(
             out[i] += _term(counts[i], priors[i], formula)
 
 
-@kernel
+@subkernel
 def _term(count: float, prior: int, formula: tuple) -> float:
     code, prior_size, scale = formula
     weight = count * scale
