@@ -8,6 +8,7 @@ from sklearn.model_selection import cross_val_score
 
 from skbn import BayesianNetworkClassifier as Classifier
 from skbn import BayesianNetworkMultiLabelClassifier
+from tests.oracles import random_data
 
 RNG = np.random.default_rng(0)
 KIND = RNG.integers(3, size=600)
@@ -117,3 +118,13 @@ def test_bad_targets_are_refused(y, message):
 def test_an_unknown_class_is_refused_as_a_known_label():
     with pytest.raises(ValueError, match="holds 'bat', but the classes of 'kind' are"):
         Classifier().fit(X, Y).predict(X, {"kind": "bat"})
+
+
+def test_the_second_climb_never_lowers_the_score_and_sometimes_raises_it():
+    leads = []
+    for seed in range(12):
+        data = random_data(seed, 8, 2)
+        once = BayesianNetworkMultiLabelClassifier("k2").fit(*data)
+        leads.append(Classifier().fit(*data).structure_score_ - once.structure_score_)
+    assert min(leads) > -1e-6
+    assert max(leads) > 1

@@ -22,6 +22,7 @@ class JointClassifier(TargetQueries, LearningOptions):
     """A classifier whose ``network_`` has a node for each feature, and then for each target."""
 
     _parameter_constraints = LearningOptions._parameter_constraints
+    _climbs_twice = False  # whether hill climbing also starts from a naive Bayes graph
     n_features_in_: int
 
     def to_pgmpy(self) -> Any:
@@ -53,7 +54,10 @@ class JointClassifier(TargetQueries, LearningOptions):
         names = name_nodes(X.names or default_names(X.shape[1]), self.label_names_.tolist())
 
         self.network_ = network = make_network(vars(self))
-        n_states, _, offsets, counts = network._learn(names, [features, targets], weights)
+        n_targets = y.shape[1] if self._climbs_twice else 0
+        n_states, _, offsets, counts = network._learn(
+            names, [features, targets], weights, n_targets
+        )
         self._seed = network._seed
         self.structure_score_ = network.structure_score_
         self.optimality_gap_ = network.optimality_gap_

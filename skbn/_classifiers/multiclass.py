@@ -66,6 +66,9 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
     -----
     A gap in X or y means "not observed", and so does a category that training never saw.
 
+    ``search="hill_climb"`` climbs twice: from no edges, and from edges that lead from the targets
+    to the features, as in naive Bayes. It keeps the graph with the better score.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris
@@ -77,6 +80,8 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
     >>> model.cut_points_[3].round(2).tolist()  # of the petal's width
     [0.8, 1.75]
     """
+
+    _climbs_twice = True
 
     def __init__(
         self,

@@ -372,7 +372,11 @@ class BayesianNetwork(DensityMixin, LearningOptions):
             self._arrays = Network(*state["_arrays"])
 
     def _learn(
-        self, names: list[str], parts: list[tuple[Table, Encoder]], weights: np.ndarray | None
+        self,
+        names: list[str],
+        parts: list[tuple[Table, Encoder]],
+        weights: np.ndarray | None,
+        n_targets: int = 0,
     ) -> Network:
         """Fit to tables that lie side by side. Returns the network with counts for tables."""
         nodes = Nodes(names, [column for _, encoder in parts for column in encoder.columns])
@@ -383,6 +387,7 @@ class BayesianNetwork(DensityMixin, LearningOptions):
                 yield np.hstack([encoder.encode(table, rows) for table, encoder in parts])
 
         learner = Learner(self, names, nodes.n_states, seed)
+        learner.n_targets = n_targets
         if any(table.has_gaps for table, _ in parts):
             learned = learner.learn_with_gaps(np.vstack(list(blocks()), dtype=STATE), weights)
         else:

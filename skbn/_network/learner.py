@@ -13,7 +13,7 @@ from skbn._network.base import NetworkEstimator
 from skbn._network.learning import em
 from skbn._network.learning.chow_liu import chow_liu
 from skbn._network.learning.counts import PackedData
-from skbn._network.learning.hill_climb import hill_climb
+from skbn._network.learning.hill_climb import climb_twice, hill_climb
 from skbn._network.learning.optimal import optimal_graph
 from skbn._network.learning.packing import pack, unpack
 from skbn._network.learning.problem import Problem, Scorer, check_demanded
@@ -65,6 +65,7 @@ class Learner(Search):
     """Learns a network from counts."""
 
     _options: LearningOptions
+    n_targets = 0  # if there are any, hill climbing makes a second start from them
 
     def learn(
         self, blocks: Iterable[np.ndarray], n_samples: int, weights: np.ndarray | None
@@ -124,6 +125,8 @@ class Learner(Search):
             return self._ask_pgmpy(data), np.nan
         if search == "exact":
             return self._solve_exactly(problem, penalty)
+        if search == "hill_climb" and self.n_targets:
+            return climb_twice(problem, self.n_targets), np.nan
         if search != "chow_liu":
             return self.search_locally(problem), np.nan
         problem = self.make_problem(CountScorer(data, "log_likelihood"), data, max_parents=1)

@@ -1,5 +1,6 @@
 """Greedy search over graphs by adding, deleting and reversing one edge at a time."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from skbn._network.learning.problem import Problem
 class Walk:
     """A graph under search, with the gain of every move from it."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, start: Graph | None = None) -> None:
         n_nodes = problem.n_nodes
         self.problem = problem
-        self.graph = list(problem.required)
+        self.graph = list(start or problem.required)
         self.scores = [0.0] * n_nodes
         self.clock = 0
         self.taboo_until = np.zeros((n_nodes, n_nodes), np.int32)
@@ -76,6 +77,23 @@ def hill_climb(problem: Problem) -> Graph:
     walk = Walk(problem)
     walk.climb()
     return walk.graph
+
+
+def climb_twice(problem: Problem, n_targets: int) -> Graph:
+    """Also climb from a naive Bayes graph, and return the better result.
+
+    That graph has edges only from the last nodes, the targets, to the others. A plain climb joins
+    like features to each other first, and may then find no way to join them to the targets.
+    """
+    naive = copy(problem)
+    naive.optional = np.zeros_like(problem.optional)
+    from_targets = np.s_[:-n_targets, -n_targets:]
+    naive.optional[from_targets] = problem.optional[from_targets]
+    walk = Walk(problem, start=hill_climb(naive))
+    walk.climb()
+    plain = hill_climb(problem)
+    is_better = problem.score(walk.graph) > problem.score(plain) + problem.tolerance
+    return walk.graph if is_better else plain
 
 
 @kernel
