@@ -89,9 +89,11 @@ def pyagrum_network(X: pd.DataFrame, Y: pd.DataFrame, test: pd.DataFrame) -> lis
     template = gum.BayesNet()
     for name, column in X.join(Y).items():
         template.add(gum.LabelizedVariable(name, name, list(column.cat.categories)))
-    graph = gum.BNLearner(rows, template).useGreedyHillClimbing().useScoreBIC().useNoPrior()
-    tables = gum.BNLearner(rows, template).useBDeuPrior(1)
-    engine = gum.LazyPropagation(tables.learnParameters(graph.setMaxIndegree(4).learnDAG()))
+    graph, tables = gum.BNLearner(rows, template), gum.BNLearner(rows, template)
+    graph.useGreedyHillClimbing().useScoreBIC().useNoPrior().setMaxIndegree(4)
+    tables.useBDeuPrior(1)
+    network = tables.learnParameters(graph.learnDAG())
+    engine = gum.LazyPropagation(network)
     engine.setTargets(set(Y))
     answers = []
     for evidence in test.astype(str).to_dict("records"):
