@@ -55,6 +55,22 @@ class Search:
             return tabu_search(problem, self._options.n_restarts, rng)
         return hill_climb(problem)
 
+    def given_graph(self) -> Graph | None:
+        """Return the graph that ``search`` is, if it is one."""
+        search = self._options.search
+        if isinstance(search, list) or hasattr(search, "edges"):
+            return self._checked(pgmpy_bridge.read_dag(search, self._names))
+        return None
+
+    def _checked(self, graph: Graph) -> Graph:
+        """Refuse a graph from outside that breaks a limit or the expert knowledge."""
+        search = self._options.search
+        source = "search" if isinstance(search, list) else f"search={type(search).__name__}"
+        check_demanded(graph, self._names, self._n_states, MAX_PARENTS, source)
+        if self._knowledge is not None:
+            pgmpy_bridge.check_kept(graph, self._knowledge, self._names, source)
+        return graph
+
     def _sources_of_knowledge(self) -> list[object]:
         """Return the estimator's expert knowledge, and that of a pgmpy learner."""
         own = getattr(self._options.search, "expert_knowledge", None)
@@ -86,7 +102,7 @@ class Learner(Search):
 
         def learn_quickly(completed: em.Completed) -> Network:
             data = pack_completed(completed)
-            graph = self._given_graph() or hill_climb(self._make_count_problem(data)[0])
+            graph = self.given_graph() or hill_climb(self._make_count_problem(data)[0])
             return self._estimate(count_network(data, graph))
 
         def estimate(counts: np.ndarray) -> np.ndarray:
@@ -100,7 +116,7 @@ class Learner(Search):
     def _learn(self, data: PackedData) -> Learned:
         options = self._options
         problem, penalty = self._make_count_problem(data)
-        given = self._given_graph()
+        given = self.given_graph()
         graph, gap = (given, np.nan) if given else self._search(problem, penalty, data)
         score = problem.score(graph)
         if given or options.pruning is None:
@@ -146,13 +162,6 @@ class Learner(Search):
             )
         return graph, gap
 
-    def _given_graph(self) -> Graph | None:
-        """Return the graph that ``search`` is, if it is one."""
-        search = self._options.search
-        if isinstance(search, list) or hasattr(search, "edges"):
-            return self._checked(pgmpy_bridge.read_dag(search, self._names))
-        return None
-
     def _ask_pgmpy(self, data: PackedData) -> Graph:
         search = self._options.search
         if data.weights is not None:
@@ -162,15 +171,6 @@ class Learner(Search):
             )
         sources = self._sources_of_knowledge()
         return self._checked(pgmpy_bridge.learn_graph(search, unpack(data), self._names, sources))
-
-    def _checked(self, graph: Graph) -> Graph:
-        """Refuse a graph from outside that breaks a limit or the expert knowledge."""
-        search = self._options.search
-        source = "search" if isinstance(search, list) else f"search={type(search).__name__}"
-        check_demanded(graph, self._names, self._n_states, MAX_PARENTS, source)
-        if self._knowledge is not None:
-            pgmpy_bridge.check_kept(graph, self._knowledge, self._names, source)
-        return graph
 
     def _estimate(self, counted: Network) -> Network:
         n_states, _, offsets, counts = counted
