@@ -212,6 +212,7 @@ def test_what_the_network_rules_out():
         (lambda net: net.query("pet", {"kilos": "heavy"}), "'kilos' must hold finite numbers"),
         (lambda net: net.marginals(PETS.assign(id=1)), r"unknown names \['id'\]"),
         (lambda net: net.marginals([["cat", 4]]), "X has 2 features"),
+        (lambda net: net.marginals(["cat", 4, True]), r"2D table for X.*shape \(3,\)"),
         (lambda net: net.sample(0), "n_samples"),
         (lambda net: net.set_params(search=["pet"]).fit(PETS), "pairs of a parent and a child"),
     ],

@@ -85,7 +85,13 @@ def read_table(X: Any, role: str, categorical: Collection[int] = ()) -> Table:
     names = column_names(X, role)
     if sparse.issparse(X) and categorical:
         raise ValueError(f"{role} is sparse, and so cannot hold categories. Pass {role}.toarray().")
-    if len(X.shape) != 2 or 0 in X.shape:  # to_matrix has scikit-learn's words for these
+    if len(X.shape) != 2:
+        raise ValueError(
+            f"Expected a 2D table for {role}, with a row for each sample, but got the shape "
+            f"{X.shape}. Reshape your data, or pass a data frame. To turn texts into features, use "
+            "CodeBERTEntityVectorizer."
+        )
+    if 0 in X.shape:  # to_matrix has scikit-learn's words for this
         to_matrix(np.empty(X.shape, bool), role)
 
     kinds = _kinds(X)
