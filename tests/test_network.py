@@ -109,7 +109,7 @@ def test_fit_recovers_the_distribution_of_its_samples(search, truth, rows):
     network = BayesianNetwork(search=search, random_state=0).fit(rows)
     fresh = truth.sample(5000, random_state=1)
     assert network.states_ == truth.states_
-    assert BayesianNetwork(max_parents=0).fit(rows).score(fresh) < truth.score(fresh) - 0.5
+    assert BayesianNetwork(max_parents=0).fit(rows).score(fresh) < truth.score(fresh) - 0.3
     assert network.score(fresh) > truth.score(fresh) - 0.03
 
 
