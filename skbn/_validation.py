@@ -84,7 +84,7 @@ def remember_columns(estimator: Any, X: Any) -> None:
     estimator._columns = column_names(X, "X")
     vars(estimator).pop("feature_names_in_", None)
     vars(estimator).pop("n_features_in_", None)
-    if len(getattr(X, "shape", ())) != 2:
+    if not hasattr(X, "shape") or len(X.shape) != 2:
         validate_data(estimator, X, skip_check_array=True)
         return
     # validate_data is slow beside a small fit, and refuses names of mixed types.
