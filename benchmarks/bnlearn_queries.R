@@ -12,11 +12,12 @@ if (arguments[2] %in% c("sample", "score")) {
     data[[node]] <- factor(data[[node]], dimnames(network[[node]]$prob)[[1]])
   }
 }
+# Without a prior its EM meets rows of probability 0, and stops with an error.
 work <- switch(arguments[2],
   sample = function() rbn(network, nrow(data)),
   score = function() logLik(network, data, by.sample = TRUE),
-  tables = function() bn.fit(bn.net(network), data, method = "hard-em"),
-  graph = function() structural.em(data, maximize.args = list(maxp = 4))
+  tables = function() bn.fit(bn.net(network), data, method = "hard-em", fit = "bayes"),
+  graph = function() structural.em(data, maximize.args = list(maxp = 4), fit = "bayes")
 )
 times <- c()
 while (sum(times) < 0.5) {

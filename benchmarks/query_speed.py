@@ -118,7 +118,7 @@ def rows_lines(folder: Path) -> Iterator[list[str]]:
 
 def em_lines(folder: Path) -> Iterator[list[str]]:
     """pyAgrum's EM learns no graph, so it is timed on the tables of the true one alone."""
-    name, n_rows = "alarm", 500  # the peers take minutes for more
+    name, n_rows = "alarm", 300  # the peers take minutes for more
     network, path = known_network(name), unpack(name, folder)
     rows, csv = with_gaps(network.sample(n_rows, random_state=0), 0.2), folder / "rows.csv"
     rows.to_csv(csv, index=False)
