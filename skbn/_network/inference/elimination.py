@@ -20,7 +20,6 @@ _ENTRIES_PER_CALL = 1 << 24  # Python must get control back often enough to noti
 # Products are several times faster than sums of logarithms. A row whose evidence is less likely
 # than this may have lost digits to underflow, and is solved again in logarithms.
 _SMALLEST_SAFE = 1e-250
-_NO_UNIFORMS = np.empty(0)
 _NO_TABLES = np.empty((0, 0))
 
 
@@ -50,6 +49,13 @@ class _Model(NamedTuple):
     tables: np.ndarray
     log_tables: np.ndarray  # empty until a row needs them
     maximised: np.ndarray  # (n_nodes,) bool
+
+
+class _Extras(NamedTuple):
+    """For all but marginals. Given None, numba leaves that code out, and compiles sooner."""
+
+    assigns: bool
+    uniforms: np.ndarray  # one for each row of each bucket, if the states are drawn
 
 
 class _Work(NamedTuple):
@@ -87,10 +93,12 @@ def eliminate(
     if not len(tasks):
         return
     n_rows = tasks[:, 2] - tasks[:, 1]
-    uniforms = _NO_UNIFORMS
+    extras = None
     if rng is not None:
         n_buckets = plan.parts["stop_bucket"] - plan.parts["first_bucket"]
-        uniforms = rng.random(n_rows @ n_buckets[tasks[:, 0]])
+        extras = _Extras(assigns=True, uniforms=rng.random(n_rows @ n_buckets[tasks[:, 0]]))
+    elif maximised is not None or len(outputs.counts):
+        extras = _Extras(assigns=maximised is not None, uniforms=np.empty(0))
     model = _Model(
         network.n_states,
         network.offsets,
@@ -99,16 +107,16 @@ def eliminate(
         maximised=np.zeros(len(network.n_states), bool) if maximised is None else maximised,
     )
     work = _make_work(plan.most_entries, 1 if equal_rows else int(n_rows[n_rows.argmax()]))
-    assigns = rng is not None or maximised is not None
 
+    n_uniforms_used = 0
     while True:
         stop_if_asked()
         n_done, n_uniforms_used, needs_logs = _run_tasks(
-            model, plan, tasks, states, outputs, assigns, equal_rows, uniforms, work
+            model, plan, tasks, states, outputs, equal_rows, extras, n_uniforms_used, work
         )
         if n_done == len(tasks):
             return
-        tasks, uniforms = tasks[n_done:], uniforms[n_uniforms_used:]
+        tasks = tasks[n_done:]
         if needs_logs:
             model = model._replace(log_tables=network.log_tables())
 
@@ -143,13 +151,13 @@ def _run_tasks(
     tasks: np.ndarray,
     states: np.ndarray,
     outputs: Outputs,
-    assigns: bool,
     equal_rows: bool,
-    uniforms: np.ndarray,
+    extras: _Extras | None,
+    n_used: int,
     work: _Work,
 ) -> tuple[int, int, bool]:
     """Work for a while. Return the tasks done, the uniforms used, and whether logs are needed."""
-    n_entries_done = n_used = 0
+    n_entries_done = 0
     for task in range(len(tasks)):
         part, stop = plan.parts[tasks[task, 0]], tasks[task, 2]
         n_buckets = part["stop_bucket"] - part["first_bucket"]
@@ -173,14 +181,14 @@ def _run_tasks(
                     if work.solved[r]:
                         result = work.message[0, r]
                         outputs.log_evidence[top + r] += result if in_logs else math.log(result)
-                if assigns:
-                    rows = states[top : top + n_served]
-                    _assign_states(model, plan, part, rows, equal_rows, uniforms[n_used:], work)
+                if extras is not None and extras.assigns:
+                    rows, uniforms = states[top : top + n_served], extras.uniforms[n_used:]
+                    _assign_states(model, plan, part, rows, equal_rows, uniforms, work)
                 if len(outputs.marginals) or len(outputs.counts):
                     _pass_down(model, plan, part, n_rows, work)
                 if len(outputs.marginals):
                     _add_marginals(model, plan, part, top, n_rows, work, outputs)
-                if len(outputs.counts):
+                if extras is not None and len(outputs.counts):
                     _add_counts(model, plan, part, states, top, n_rows, work, outputs)
                 if all_solved:
                     break
@@ -232,10 +240,10 @@ def _locate_factor(
     for member in family:
         if member < 0:
             break
-        is_observed = True
         for node in scope:
-            is_observed &= node != member
-        if is_observed:
+            if node == member:
+                break
+        else:  # the member is observed
             for r in range(n_rows):
                 work.cells[r] += np.uint64(states[np.uint64(top + r), member] * stride)
         stride *= model.n_states[member]
@@ -316,8 +324,8 @@ def _eliminate_node(
         if in_logs:
             _leave_logs(own, n_rows, work.shifts)
         for r in range(n_rows):
-            message[r] = own[0, r]
-        for state in range(1, n_states):
+            message[r] = 0.0
+        for state in range(n_states):
             for r in range(n_rows):
                 value = own[state, r]
                 message[r] = max(message[r], value) if maximise else message[r] + value

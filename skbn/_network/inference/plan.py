@@ -302,10 +302,12 @@ def _find_scope(
 def _fill_in(graph: _Graph, linked: np.ndarray, scope: np.ndarray) -> int:
     """Count the links that eliminating a node would add, each weighted by its pairs of states."""
     fill_in = 0
-    for i in range(2, len(scope)):
-        for j in range(1, i):
-            if not linked[scope[i], scope[j]]:
-                fill_in += graph.n_states[scope[i]] * graph.n_states[scope[j]]
+    for a in scope:
+        for b in scope:
+            if b == a:
+                break
+            if not linked[a, b]:
+                fill_in += graph.n_states[a] * graph.n_states[b]
     return fill_in
 
 
