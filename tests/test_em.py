@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from skbn import BayesianNetwork
 from skbn._network.arrays import HIDDEN
 from skbn._network.inference import queries
 from skbn._network.learning import em
@@ -91,3 +92,13 @@ def test_a_heavy_row_is_completed_in_many_ways():
     states, weights = np.array([[0], [1], [HIDDEN], [HIDDEN]], np.int16), np.array([1, 1, 2, 0])
     completed = em.complete_rows(states, network.n_states, weights * 1e5, fitter(network), 0)
     assert_allclose(np.bincount(completed.states[:, 0], completed.weights), 2e5, rtol=0.03)
+
+
+def test_a_column_that_is_nearly_all_gaps_still_gets_its_edges():
+    rng = np.random.default_rng(0)
+    y = rng.random(4000) < 0.5
+    sign = y ^ (rng.random(4000) < 0.15)
+    noise = rng.random(4000) < 0.5
+    rows = np.column_stack([sign, noise, np.where(np.arange(4000) < 80, y, np.nan)])
+    network = BayesianNetwork(random_state=0).fit(rows)
+    assert network.query("2", {"0": 1})[1] == pytest.approx(0.85, abs=0.12)
