@@ -76,7 +76,11 @@ def exact_rows() -> Iterator[list[str]]:
     X, Y = halves(questions(707))
     small, large = Classifier().fit(X[:495], Y[:495]), Classifier().fit(*halves(questions(7000)))
     many = halves(questions(100_000))[0]
+    distinct = np.random.default_rng(0).permutation(np.unique(many, axis=0))[:1000]
     for work, model, rows in (
+        # Only skbn skips repeated rows, so these two compare like with like.
+        ("1,000 distinct rows", small, distinct),
+        ("1,000 distinct rows, network from 7,000", large, distinct),
         ("212 rows", small, X[495:]),
         ("100,000 rows", small, many),
         ("212 rows, network from 7,000", large, many[:212]),
