@@ -105,7 +105,7 @@ def match_columns(estimator: Any, X: Any) -> Any:
             return _safe_indexing(X, order.tolist(), axis=1)
         if not had_feature_names:
             raise ValueError(f"X has the columns {names}, but had {expected} in fit.")
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     has_other_width = len(shape) > 1 and shape[1] != getattr(estimator, "n_features_in_", None)
     if had_feature_names or has_other_width:
         validate_data(estimator, X, reset=False, skip_check_array=True)
