@@ -7,7 +7,7 @@ from skbn._classifiers.threshold import TunedThresholdMultiLabelClassifier
 from skbn._network.estimator import BayesianNetwork
 from skbn.tagging._vectorizer import CodeBERTEntityVectorizer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BayesianNetwork",
     "BayesianNetworkClassifier",
