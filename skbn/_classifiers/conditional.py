@@ -108,9 +108,10 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     >>> from skbn import ConditionalBayesianNetworkClassifier
     >>> X, Y = make_multilabel_classification(300, n_classes=3, random_state=0)
     >>> Y[:, 2] = Y[:, 1]
-    >>> model = ConditionalBayesianNetworkClassifier().fit(X, Y)
+    >>> model = ConditionalBayesianNetworkClassifier().fit(X[:200], Y[:200])
     >>> sorted(model.edges_.loc[0, ["parent", "child"]])
     ['y_1', 'y_2']
+    >>> X, Y = X[200:], Y[200:]
     >>> known = [[None, label, None] for label in Y[:, 1]]
     >>> alone, helped = (model.predict(X, labels)[:, 2] for labels in (None, known))
     >>> bool((helped != Y[:, 2]).sum() < (alone != Y[:, 2]).sum() / 4)
