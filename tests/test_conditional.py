@@ -280,3 +280,16 @@ def test_fits_that_overlap_give_the_limit_back():
         first_left.set()
         inside.result()
         assert blas_threads() == before
+
+
+def test_precomputed_probabilities_stand_in_for_the_base_model():
+    rng = np.random.default_rng(0)
+    chances = pd.DataFrame(rng.uniform(0.1, 0.9, (2000, 2)), columns=["a", "b"])
+    Y = (chances > rng.random((2000, 2))).astype(int)
+    model = Conditional("precomputed").fit(chances[["b", "a"]], Y)
+    assert model.edges_.empty
+    assert np.abs(model.predict_proba(chances) - chances.to_numpy()).max() < 0.06
+    with pytest.raises(ValueError, match="'precomputed', X holds probabilities that are NaN or"):
+        model.predict(2 * chances)
+    with pytest.raises(ValueError, match="must have the columns"):
+        model.fit(np.full((2000, 3), 0.5), Y)

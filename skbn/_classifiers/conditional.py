@@ -11,7 +11,12 @@ from sklearn.utils.validation import _num_samples
 from skbn._classifiers import folds
 from skbn._classifiers.blend import Blend, fit_blend
 from skbn._classifiers.network_base import NetworkClassifier
-from skbn._classifiers.per_label import fit_per_label, label_frequencies, per_label_logits
+from skbn._classifiers.per_label import (
+    fit_per_label,
+    label_frequencies,
+    per_label_logits,
+    to_logits,
+)
 from skbn._classifiers.threads import one_blas_thread
 from skbn._network.arrays import Network, binary_network, edges_of, to_arrays, to_graph
 from skbn._network.base import check_size, to_seed
@@ -22,9 +27,12 @@ from skbn._network.learning.regression import RegressionScorer, row_tables
 from skbn._validation import (
     Matrix,
     all_or_nothing,
+    column_names,
     match_columns,
+    match_names,
     remember_columns,
     to_dense,
+    to_matrix,
     to_weights,
     unmask,
 )
@@ -39,11 +47,13 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
 
     Parameters
     ----------
-    estimator : classifier, default=None
+    estimator : classifier or "precomputed", default=None
         Any binary classifier or pipeline with ``predict_proba``, cloned for each label. It gets X
         as it is. None blends logistic regressions and extra trees, with weights learned out of
         fold; that takes any numbers, unscaled and with gaps. To search over a parameter such as
-        ``estimator__C``, name the model: ``estimator=LogisticRegression()``.
+        ``estimator__C``, name the model: ``estimator=LogisticRegression()``. With
+        ``"precomputed"``, X is each label's probability from a model of your own; in :meth:`fit`,
+        those must be out of fold, and ``cv`` is not used.
     score_metric : {"bic", "aic"}, default="bic"
         The price of an edge.
     search : {"hill_climb", "tabu"}, default="hill_climb"
@@ -120,7 +130,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **NetworkClassifier._parameter_constraints,
-        "estimator": [HasMethods(["fit", "predict_proba"]), None],
+        "estimator": [HasMethods(["fit", "predict_proba"]), StrOptions({"precomputed"}), None],
         "score_metric": [StrOptions({"bic", "aic"})],
         "search": [StrOptions({"hill_climb", "tabu"})],
         "cv": ["cv_object"],
@@ -208,13 +218,23 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
 
         metadata = {"sample_weight": weights, **params}
         fit_params, split_params = folds.route_params(self.get_metadata_routing, metadata)
-        splits = folds.make_splits(self.cv, X, Y == 1, split_params)
+        if self.estimator == "precomputed":
+            splits = [(np.arange(0), np.arange(len(Y)))]  # every row is a test row
+        else:
+            splits = folds.make_splits(self.cv, X, Y == 1, split_params)
         rows, row_weights = folds.tested_rows(splits, weights)
+        unused = sorted(fit_params.keys() - {"sample_weight"})
+        if unused and not hasattr(self.estimator, "fit"):
+            raise TypeError(
+                f"fit got {unused}, but estimator is {self.estimator!r}, so nothing can use them."
+            )
         for name in ("estimators_", "blend_weights_", "_blend"):
             self.__dict__.pop(name, None)
         with one_blas_thread():
             if self.estimator is None:
-                logits = self._fit_blend(X, Y, weights, splits, fit_params)
+                logits = self._fit_blend(X, Y, weights, splits)
+            elif self.estimator == "precomputed":
+                logits = self._given_logits(X)
             else:
                 logits = self._fit_estimators(X, Y, splits, fit_params)
             scorer = RegressionScorer(logits, Y[rows], row_weights, self.score_metric)
@@ -245,16 +265,9 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         return np.vstack(folds.predict_folds(fit_and_predict, X, Y, splits, fit_params))
 
     def _fit_blend(
-        self,
-        X: Matrix,
-        Y: np.ndarray,
-        weights: np.ndarray | None,
-        splits: list[folds.Split],
-        fit_params: folds.Params,
+        self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, splits: list[folds.Split]
     ) -> np.ndarray:
         """Fit the default base model, and return its out-of-fold logits."""
-        if unused := sorted(fit_params.keys() - {"sample_weight"}):
-            raise TypeError(f"fit got {unused}, but estimator is None, so nothing can use them.")
         blend, logits = fit_blend(X, Y, weights, splits, self.n_jobs)
         self._blend = blend._asdict()
         self.blend_weights_ = dict(blend.weights)
@@ -294,7 +307,15 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         X = self._read_features(X) if self._needs_numbers else match_columns(self, unmask(X))
         if hasattr(self, "estimators_"):
             return per_label_logits(self.estimators_, X)
-        return Blend(**self._blend).logits(X)
+        if hasattr(self, "_blend"):
+            return Blend(**self._blend).logits(X)
+        return self._given_logits(X)
+
+    def _given_logits(self, X: Any) -> np.ndarray:
+        """Read X as precomputed probabilities, matched to the labels by name if it has names."""
+        given = to_dense(to_matrix(X, "X")).astype(np.float64)
+        places = match_names(column_names(X, "X"), given.shape[1], self.label_names_.tolist(), "X")
+        return to_logits(given[:, np.argsort(places)], "With estimator='precomputed', X holds")
 
     def _condition(self, X: Matrix, rows: slice) -> tuple[Network, np.ndarray]:
         logits = X[rows]

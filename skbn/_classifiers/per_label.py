@@ -29,8 +29,13 @@ def per_label_logits(models: list[Any], X: Any) -> np.ndarray:
             probabilities[:, label] = model
         else:
             probabilities[:, label] = label_probabilities(model, X, 1)[:, 0]
+    return to_logits(probabilities, "The base estimator gave")
+
+
+def to_logits(probabilities: np.ndarray, origin: str) -> np.ndarray:
+    """Return finite log odds. ``origin`` starts the error's sentence."""
     if not ((probabilities >= 0) & (probabilities <= 1)).all():
-        raise ValueError("The base estimator gave probabilities that are NaN or outside 0 to 1.")
+        raise ValueError(f"{origin} probabilities that are NaN or outside 0 to 1.")
     return np.clip(logit(probabilities), -MAX_LOGIT, MAX_LOGIT)
 
 
