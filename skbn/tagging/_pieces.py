@@ -46,7 +46,7 @@ class WindowTokenizer:
 
     def windows(self, sentences: list[list[str]]) -> list[Window]:
         """Return a window for each sentence, or several for a long one. Every word is in one."""
-        pieces = self._pieces(list(dict.fromkeys(chain.from_iterable(sentences))))
+        pieces = self.pieces(list(dict.fromkeys(chain.from_iterable(sentences))))
         windows = []
         for sentence in sentences:
             ids, firsts = list(self._opening), list[int]()
@@ -63,7 +63,8 @@ class WindowTokenizer:
         """Tuples, because the garbage collector stops watching those, and there are many."""
         return Window((*ids, *self._closing), tuple(firsts))
 
-    def _pieces(self, words: list[str]) -> dict[str, tuple[int, ...]]:
+    def pieces(self, words: list[str]) -> dict[str, tuple[int, ...]]:
+        """Return the ids of each word's pieces."""
         encoding = self._backend.encode(words, is_pretokenized=True, add_special_tokens=False)
         ids, longest = tuple(encoding.ids), self._room - len(self._opening)
         bounds = np.searchsorted(encoding.word_ids, np.arange(len(words) + 1)).tolist()
