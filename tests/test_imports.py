@@ -19,7 +19,8 @@ NETWORK_HALF = [
     "_drawing",
     "plotting",
 ]
-LAYERS = [NETWORK_HALF, ["_saved", "datasets", "tagging"]]
+TEXT_HALF = ["_saved", "datasets", "tagging"]
+LAYERS = [NETWORK_HALF, TEXT_HALF, [*NETWORK_HALF, *TEXT_HALF, "_titles"]]
 ONLY_IMPORTERS = {
     "pgmpy": ("skbn._network.pgmpy_bridge",),
     "torch": ("skbn.tagging",),
