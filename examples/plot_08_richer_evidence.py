@@ -11,17 +11,15 @@ has its figures on real ones.
 # On real questions, with the title's 25 classes as features, each demanded precision is one point
 # of a curve.
 import matplotlib.pyplot as plt
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve, precision_score, recall_score
 from sklearn.model_selection import cross_val_predict, train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from skbn import (
     BayesianNetworkMultiLabelClassifier,
     CodeBERTEntityVectorizer,
-    ConditionalBayesianNetworkClassifier,
     TunedThresholdMultiLabelClassifier,
+    make_entity_pipeline,
 )
 from skbn.datasets import load_question_entities, load_toy_questions
 
@@ -43,17 +41,14 @@ curve = [
 ]
 
 # %%
-# Richer evidence: the tagger's probabilities and embedding, read by the conditional network.
+# Richer evidence: all that the tagger knows of the title, and the title's own words.
 questions = load_toy_questions()
-classes = CodeBERTEntityVectorizer("compact")
-rich = CodeBERTEntityVectorizer("compact", output=["binary", "probability", "embedding"])
-shrink = FunctionTransformer(lambda columns: 0.055 * columns)  # regularises the base models harder
-conditional = ConditionalBayesianNetworkClassifier(LogisticRegression(max_iter=1000))
+entities = CodeBERTEntityVectorizer("compact")
 pipelines = {
-    "classes alone": make_pipeline(classes, network),
-    "rich evidence": make_pipeline(rich, StandardScaler(), shrink, conditional),
+    "25 features": make_pipeline(entities, network),
+    "make_entity_pipeline": make_entity_pipeline("compact"),
 }
-toy_labels = classes.transform(questions["body"])
+toy_labels = entities.transform(questions["body"])
 
 # %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(9, 4), sharey=True, layout="constrained")

@@ -5,6 +5,8 @@ from skbn._classifiers.multiclass import BayesianNetworkClassifier
 from skbn._classifiers.multilabel import BayesianNetworkMultiLabelClassifier
 from skbn._classifiers.threshold import TunedThresholdMultiLabelClassifier
 from skbn._network.estimator import BayesianNetwork
+from skbn._titles.encoder import TitleEncoder
+from skbn._titles.pipeline import make_entity_pipeline
 from skbn.tagging._vectorizer import CodeBERTEntityVectorizer
 
 __version__ = "0.2.0"
@@ -14,7 +16,9 @@ __all__ = [
     "BayesianNetworkMultiLabelClassifier",
     "CodeBERTEntityVectorizer",
     "ConditionalBayesianNetworkClassifier",
+    "TitleEncoder",
     "TunedThresholdMultiLabelClassifier",
+    "make_entity_pipeline",
 ]
 
 # Pickles then name these classes by their public path, and private modules are free to move.
