@@ -4,29 +4,41 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
-from skbn._classifiers.multilabel import BayesianNetworkMultiLabelClassifier
+from skbn._classifiers.conditional import ConditionalBayesianNetworkClassifier
+from skbn._classifiers.multiclass import BayesianNetworkClassifier
+from skbn._network.arrays import HIDDEN
 from skbn._unwrap import unwrap
-from skbn._validation import default_names, to_dense
+from skbn._validation import default_names, match_columns, to_array
+
+Reason = tuple[str, Any]  # what was seen, and its state
 
 
-def evidence_effects(estimator: Any, X: Any) -> pd.DataFrame:
-    """Say how much each observed feature of one row adds to each label's probability.
+def evidence_effects(estimator: Any, X: Any, known_labels: Any = None) -> pd.DataFrame:
+    """Say how much each piece of evidence about one row adds to each label's probability.
 
     Parameters
     ----------
     estimator : estimator
-        A fitted :class:`~skbn.BayesianNetworkMultiLabelClassifier`, or a pipeline, search or
-        threshold tuner round one.
+        A fitted :class:`~skbn.BayesianNetworkMultiLabelClassifier`,
+        :class:`~skbn.BayesianNetworkClassifier` or :func:`~skbn.make_entity_pipeline`, by itself
+        or in a pipeline, a search or a threshold tuner.
     X : sequence of length 1
         One row of what ``estimator`` takes, such as ``[title]`` or ``X.iloc[[0]]``.
+    known_labels : dict, data frame or array-like, default=None
+        The labels that are known for this row, as in ``predict_proba``.
 
     Returns
     -------
     DataFrame
-        A column for each label, and a row for each observed feature, indexed by its name and its
-        0/1 state. An entry is the label's probability given the row, less that with the feature
-        hidden. Features that say the same cover for each other, so the effects need not add up.
+        An entry is a probability given all the evidence, less that with one piece hidden. Pieces
+        that say the same cover for each other, so the effects need not add up.
+
+        There is a column for each label, or for each ``(label, class)`` of a
+        ``BayesianNetworkClassifier``. There is a row for each observed feature, indexed by its
+        name and state. For ``make_entity_pipeline``, the rows are the title's words and the tags,
+        as in ``("word", "Java")``. Known labels come last, as in ``("known CLASS", 1)``.
 
     Examples
     --------
@@ -38,28 +50,100 @@ def evidence_effects(estimator: Any, X: Any) -> pd.DataFrame:
     >>> row = X[X["DEVICE"] == 1].iloc[[0]]
     >>> evidence_effects(model, row)["DEVICE"].idxmax()[0]
     'DEVICE'
+    >>> evidence_effects(model, row, known_labels={"FUNCTION": 1}).index[-1][0]
+    'known FUNCTION'
     """
     classifier, transformers = unwrap(estimator)
-    if not isinstance(classifier, BayesianNetworkMultiLabelClassifier):
+    if not is_classifier(classifier):
+        raise TypeError("evidence_effects needs a classifier. Ask a BayesianNetwork with query.")
+    if isinstance(classifier, ConditionalBayesianNetworkClassifier):
+        reasons, rows = _omit_each_word(transformers, X)
+    else:
+        reasons, rows = _hide_each_feature(classifier, transformers, X)
+
+    known = _read_known(classifier, known_labels)
+    without_feature = _probabilities(classifier, rows, known)
+    whole_row, with_all = rows[-1:], without_feature[-1]
+    without_label = [
+        _probabilities(classifier, whole_row, {**known, hidden: None}) for hidden in known
+    ]
+    reasons += [(f"known {label}", value) for label, value in known.items()]
+    effects = with_all - np.vstack([without_feature[:-1], *without_label])
+    index = pd.MultiIndex.from_tuples(reasons, names=["feature", "state"])
+    return pd.DataFrame(effects, index, _outcomes(classifier))
+
+
+def _omit_each_word(transformers: list[Any], X: Any) -> tuple[list[Reason], Any]:
+    """Return the words and tags, and a row for the question without each, then one with all."""
+    if not (transformers and hasattr(transformers[-1], "omit_each")):
         raise TypeError(
-            f"{type(classifier).__name__} has no nodes for features, so cannot hide one."
+            "ConditionalBayesianNetworkClassifier has no nodes for features, so cannot hide one. "
+            "Only in make_entity_pipeline can it leave out a title's words instead."
         )
+    *earlier, encoder = transformers
+    reasons, questions = encoder.omit_each(_transform(earlier, X))
+    return reasons, encoder.transform(questions)
+
+
+def _hide_each_feature(
+    classifier: Any, transformers: list[Any], X: Any
+) -> tuple[list[Reason], Any]:
+    """Return the observed features, and a row with a gap for each, then one without gaps."""
+    X = _transform(transformers, X)
+    table = classifier._read_evidence(X)
+    if table.shape[0] != 1:
+        raise ValueError(f"X must hold one row, but has {table.shape[0]}.")
+    _, (states,) = classifier._condition(table, slice(0, 1))
+    observed = np.flatnonzero(states != HIDDEN)
+    names = classifier._columns or default_names(len(states))
+    states_by_node = list(classifier.network_.states_.values())
+    reasons = [(names[node], states_by_node[node][states[node]]) for node in observed]
+
+    columns = classifier._columns
+    rows = np.tile(_to_objects(match_columns(classifier, X)), (len(observed) + 1, 1))
+    rows[np.arange(len(observed)), observed] = np.nan
+    return reasons, rows if columns is None else pd.DataFrame(rows, columns=columns)
+
+
+def _transform(transformers: list[Any], X: Any) -> Any:
     for transformer in transformers:
         X = transformer.transform(X)
-    matrix = classifier._read_features(X)
-    if matrix.shape[0] != 1:
-        raise ValueError(f"X must hold one row, but has {matrix.shape[0]}.")
-    row = to_dense(matrix)[0].astype(np.float64)
-    observed = np.flatnonzero(~np.isnan(row))
-    rows = np.tile(row, (len(observed) + 1, 1))
-    rows[np.arange(len(observed)), observed] = np.nan
-    names = classifier._columns
-    marginals = classifier._marginals(
-        rows if names is None else pd.DataFrame(rows, columns=names), None
-    )
-    features = np.array(names or default_names(len(row)))[observed]
-    states = classifier.network_._nodes.encode(classifier._read_evidence(X), slice(0, 1))[
-        0, observed
-    ].astype(int)
-    index = pd.MultiIndex.from_arrays([features, states], names=["feature", "state"])
-    return pd.DataFrame(marginals[-1] - marginals[:-1], index, classifier.label_names_)
+    return X
+
+
+def _to_objects(row: Any) -> np.ndarray:
+    """Return the cells as they are, in an array that can also hold gaps."""
+    if isinstance(row, pd.DataFrame):
+        return row.to_numpy(object)
+    return to_array(row.toarray() if hasattr(row, "toarray") else row).astype(object)
+
+
+def _read_known(classifier: Any, known_labels: Any) -> dict[str, Any]:
+    """Return the class of each label that is known, in whatever form they came."""
+    if known_labels is None:
+        return {}
+    states = _to_objects(classifier._read_given_labels(known_labels, 1, "known_labels"))[0]
+    return {
+        label: classes[int(state)]
+        for (label, classes), state in zip(_classes(classifier).items(), states, strict=True)
+        if not pd.isna(state)
+    }
+
+
+def _classes(classifier: Any) -> dict[str, list[Any]]:
+    is_one_target = getattr(classifier.classes_, "ndim", None) == 1
+    each = [classifier.classes_] if is_one_target else classifier.classes_
+    return {label: own.tolist() for label, own in zip(classifier.label_names_, each, strict=True)}
+
+
+def _outcomes(classifier: Any) -> pd.Index:
+    if not isinstance(classifier, BayesianNetworkClassifier):
+        return pd.Index(classifier.label_names_)
+    pairs = [(label, own) for label, classes in _classes(classifier).items() for own in classes]
+    return pd.MultiIndex.from_tuples(pairs, names=["label", "class"])
+
+
+def _probabilities(classifier: Any, rows: Any, known: dict[str, Any]) -> np.ndarray:
+    """Return a column for each of the outcomes."""
+    marginals = classifier._marginals(rows, known or None)
+    return np.hstack(marginals) if isinstance(marginals, list) else marginals
