@@ -54,10 +54,15 @@ def load_question_entities(
     return (X, Y) if return_X_y else Bunch(data=X, target=Y)
 
 
-def load_toy_questions() -> pd.DataFrame:
+def load_toy_questions(*, keep_code: bool = False) -> pd.DataFrame:
     """Load 150 model-written programming questions, for examples and tests.
 
     No person asked them, so they say nothing about how well anything works on real ones.
+
+    Parameters
+    ----------
+    keep_code : bool, default=False
+        Whether inline code stays in backticks, as in :func:`read_questions`.
 
     Returns
     -------
@@ -70,4 +75,4 @@ def load_toy_questions() -> pd.DataFrame:
     >>> load_toy_questions().shape
     (150, 7)
     """
-    return read_questions(DATA / "model_written_questions.csv")
+    return read_questions(DATA / "model_written_questions.csv", keep_code=keep_code)
