@@ -1,145 +1,194 @@
-"""What tuned thresholds and richer evidence add to the paper's models, on all the questions."""
+"""What ``make_entity_pipeline`` gains from a title, and what its graph gains from half a draft."""
 
+import argparse
+import time
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from sklearn.compose import ColumnTransformer
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.metrics import average_precision_score, f1_score, precision_score, recall_score
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
-from benchmarks.common import DATA, Remembered, print_table, ratio
+from benchmarks.common import DATA, Remembered, duration, print_table, ratio
 from skbn import (
     BayesianNetworkMultiLabelClassifier,
     CodeBERTEntityVectorizer,
     ConditionalBayesianNetworkClassifier,
     TunedThresholdMultiLabelClassifier,
+    make_entity_pipeline,
 )
+from skbn._titles.features import fit_features
+from skbn._titles.questions import to_questions
 from skbn.baselines import CatBoostMultiLabelClassifier, CopyFeaturesClassifier
 from skbn.datasets import load_question_entities, read_questions
-from skbn.metrics import LabelCoveringSplit, compare_models
+from skbn.metrics import LabelCoveringSplit
 
-COLUMNS = ["average_precision", "f1_macro", "f1_weighted", "precision_weighted", "recall_weighted"]
+N_FEW = 3000
+BASELINE = "25 features, CatBoost at 0.5"
+NETWORK = "25 features, network, tuned"
+BY_HAND = "Logistic regressions in the conditional network, tuned"
+ONE_VS_REST = "One-vs-rest on the pipeline's evidence, tuned"
+PIPELINE = "`make_entity_pipeline`"
+RANKED = ["Macro AP", "Macro F1", "Weighted F1"]
+TARGETS = {"all": [1.31, 1.58, 1.46], "few": [1.27, 1.6, 1.43]}  # of RANKED, over BASELINE
+TIME_TARGET = 1 / 3  # of BY_HAND's
+DRAFT_TARGET, DRAFT_LEAD_TARGET = 0.6, 0.03  # the lead is over ONE_VS_REST
 
 
-def tagger() -> CodeBERTEntityVectorizer:
-    outputs = ["binary", "probability", "embedding"]
-    return CodeBERTEntityVectorizer("compact", output=outputs, verbose=False)
+class PipelineEvidence(TransformerMixin, BaseEstimator):
+    """The very columns that the pipeline's ridge regression reads, for another model to use."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.features_, _, _ = fit_features(CodeBERTEntityVectorizer("compact"), to_questions(X))
+        return self
+
+    def transform(self, X: Any) -> sparse.csr_array:
+        design, _ = self.features_.transform(to_questions(X))
+        return sparse.hstack([sparse.csr_array(design.dense), design.sparse], "csr")
 
 
-def evidence(with_tags: bool = False) -> ColumnTransformer:
+def by_hand(cv: int | None) -> TunedThresholdMultiLabelClassifier:
+    """The best pipeline that we built from the vectorizer and scikit-learn's own parts."""
+    tagger = CodeBERTEntityVectorizer("compact", output=["binary", "probability", "embedding"])
     tf_idf = partial(TfidfVectorizer, dtype=np.float32)
-    parts = [
-        ("entities", make_pipeline(tagger(), StandardScaler()), "title"),
-        ("words", tf_idf(ngram_range=(1, 2), min_df=3), "title"),
-        ("letters", tf_idf(analyzer="char_wb", ngram_range=(3, 5), min_df=10), "title"),
-    ]
-    if with_tags:
-        parts.append(("tags", tf_idf(analyzer=list, min_df=3), "tags"))
-    weights = {name: 0.05 if name == "entities" else 0.5 for name, _, _ in parts}
-    return ColumnTransformer(parts, transformer_weights=weights)
-
-
-def logistic_network() -> ConditionalBayesianNetworkClassifier:
-    """The weights of the evidence set the penalty, so nothing may scale it again."""
-    return ConditionalBayesianNetworkClassifier(LogisticRegression(max_iter=1000))
-
-
-def network(features: ColumnTransformer) -> Remembered:
-    return Remembered(make_pipeline(features, logistic_network()))
-
-
-def tuned(model: Any) -> Any:
-    return TunedThresholdMultiLabelClassifier(model, cv=None)
-
-
-def precision_at_equal_recall(questions: Any, X: Any, Y: Any) -> list[float]:
-    """Read each label's test curve at the recall of copying. Returns both weighted precisions."""
-    splits = []
-    for train, test in LabelCoveringSplit(5).split(X, Y):
-        model = network(evidence()).fit(questions.iloc[train], Y.iloc[train])
-        labels, copied = Y.iloc[test].to_numpy() == 1, X.iloc[test].to_numpy() == 1
-        n_found = (labels & copied).sum(axis=0)
-        n_needed = [
-            (chances >= np.sort(chances[present])[-n]).sum() if n else 0
-            for chances, present, n in zip(
-                model.predict_proba(questions.iloc[test]).T, labels.T, n_found, strict=True
-            )
-        ]
-        precisions = n_found / np.maximum([n_needed, copied.sum(axis=0)], 1)
-        splits.append(np.average(precisions, axis=1, weights=labels.sum(axis=0)))
-    return np.mean(splits, axis=0).tolist()
-
-
-def main() -> None:
-    X, Y = load_question_entities(return_X_y=True)
-    questions = (
-        read_questions(DATA / "questions.jsonl.gz").set_index("id").loc[X.index, ["title", "tags"]]
+    evidence = FeatureUnion(
+        [
+            ("entities", make_pipeline(tagger, StandardScaler())),
+            ("words", tf_idf(ngram_range=(1, 2), min_df=3)),
+            ("letters", tf_idf(analyzer="char_wb", ngram_range=(3, 5), min_df=10)),
+        ],
+        transformer_weights={"entities": 0.05, "words": 0.5, "letters": 0.5},
     )
-    catboost, bic = (
-        Remembered(CatBoostMultiLabelClassifier()),
-        BayesianNetworkMultiLabelClassifier(),
-    )
-    # CatBoost takes seconds a tree on TF-IDF's 32,000 columns, so the two meet on the tagger's.
-    tagged = tagger().transform(questions["title"])
-    cheaper = {"rsm": 0.2, "border_count": 31}
-    wide_catboost = CatBoostMultiLabelClassifier(
-        iterations=300, learning_rate=0.1, catboost_params=cheaper
-    )
-    shrink = FunctionTransformer(lambda columns: 0.055 * columns)
-    conditional = make_pipeline(StandardScaler(), shrink, logistic_network())
-    rows = {
-        "Bits, CatBoost at 0.5 (the paper's baseline)": (catboost, X),
-        "Bits, BIC network at 0.5 (the paper's model)": (bic, X),
-        "Bits, copy the title": (CopyFeaturesClassifier(), X),
-        "Bits, CatBoost, tuned": (tuned(catboost), X),
-        "Bits, BIC network, tuned": (tuned(bic), X),
-        "**Rich, conditional network, tuned (recommended)**": (
-            tuned(network(evidence())),
-            questions,
-        ),
-        "The same, tuned out of fold for a precision of 0.8": (
-            TunedThresholdMultiLabelClassifier(network(evidence()), min_precision=0.8),
-            questions,
-        ),
-        "Rich and the question's tags, conditional network, tuned": (
-            tuned(network(evidence(with_tags=True))),
-            questions,
-        ),
-        "Tagger's outputs, conditional network, tuned": (tuned(conditional), tagged),
-        "Tagger's outputs, CatBoost, tuned": (tuned(Remembered(wide_catboost)), tagged),
+    network = ConditionalBayesianNetworkClassifier(LogisticRegression(max_iter=1000))
+    return TunedThresholdMultiLabelClassifier(make_pipeline(evidence, network), cv=cv)
+
+
+def models(size: str) -> Iterator[tuple[str, Any, str]]:
+    """Yield each row's name, its model, and the name of its input."""
+    tuned = partial(TunedThresholdMultiLabelClassifier, cv=None)
+    catboost = Remembered(CatBoostMultiLabelClassifier(n_jobs=1))
+    yield BASELINE, catboost, "classes"
+    yield PIPELINE, make_entity_pipeline("compact"), "titles"
+    # On few rows it overfits, so its thresholds need folds of their own.
+    yield BY_HAND, by_hand(cv=3 if size == "few" else None), "titles"
+    if size == "few":
+        return
+    yield "25 features, CatBoost, tuned", tuned(catboost), "classes"
+    yield NETWORK, tuned(BayesianNetworkMultiLabelClassifier()), "classes"
+    yield "25 features, copy the title", CopyFeaturesClassifier(), "classes"
+    # This C is about the pipeline's own penalty, allowing for the curvature of the log loss.
+    one_vs_rest = OneVsRestClassifier(LogisticRegression(C=0.15, max_iter=1000))
+    yield ONE_VS_REST, make_pipeline(PipelineEvidence(), tuned(one_vs_rest)), "titles"
+    yield f"{PIPELINE}, with the tags", make_entity_pipeline("compact"), "questions"
+    precise = make_entity_pipeline("compact").set_params(labels__min_precision=0.8)
+    yield f"{PIPELINE}, for a precision of 0.8", precise, "titles"
+
+
+def score(truth: np.ndarray, chances: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+    occurs = truth.any(axis=0)
+    weighted = {"average": "weighted", "zero_division": 0}
+    return {
+        "Macro AP": average_precision_score(truth[:, occurs], chances[:, occurs]),
+        "Macro F1": f1_score(truth, predicted, average="macro", zero_division=0),
+        "Weighted F1": f1_score(truth, predicted, **weighted),
+        "Weighted precision": precision_score(truth, predicted, **weighted),
+        "Weighted recall": recall_score(truth, predicted, **weighted),
     }
 
-    def cells() -> Iterator[list[str]]:
-        baseline = None
-        for name, (model, features) in rows.items():
-            scores = compare_models({name: model}, features, Y, cv=LabelCoveringSplit(5))[
-                "mean"
-            ].iloc[0]
-            baseline = scores if baseline is None else baseline
-            shown = [
-                f"{scores[column]:.3f} ({ratio(scores[column] / baseline[column])})"
-                for column in COLUMNS[:3]
-            ]
-            yield [name, *(cell * ("nan" not in cell) for cell in shown), *scores[COLUMNS[3:]]]
 
-    print_table(
-        [
-            "Evidence and model",
-            "Macro AP",
-            "Macro F1",
-            "Weighted F1",
-            "Weighted precision",
-            "Weighted recall",
-        ],
-        cells(),
+class Drafts:
+    """Each class that a body has and its title lacks is hidden in turn; the rest is the draft."""
+
+    def __init__(self, in_title: np.ndarray, in_body: np.ndarray) -> None:
+        self.rows, self._hidden = np.nonzero(in_body & ~in_title)
+        in_draft = in_body[self.rows]
+        in_draft[np.arange(len(self.rows)), self._hidden] = False
+        # A draft says which classes are present. It rules none out.
+        self.known_labels = np.where(in_draft, 1, np.nan)
+        self._is_candidate = ~in_draft & ~in_title[self.rows]
+
+    def in_top_three(self, chances: np.ndarray) -> float:
+        of_hidden = chances[np.arange(len(self.rows)), self._hidden, None]
+        ranks = np.sum(self._is_candidate & (chances >= of_hidden), axis=1)
+        return float(np.mean(ranks <= 3))
+
+
+def run_split(
+    size: str, inputs: dict[str, Any], Y: pd.DataFrame, train: np.ndarray, test: np.ndarray
+) -> Iterator[dict[str, Any]]:
+    truth = Y.iloc[test].to_numpy() == 1
+    drafts = Drafts(inputs["classes"].iloc[test].to_numpy() == 1, truth)
+    frequencies = np.tile(Y.iloc[train].mean(), (len(drafts.rows), 1))
+    for name, model, input_name in models(size):
+        X_train, X_test = inputs[input_name].iloc[train], inputs[input_name].iloc[test]
+        start = time.process_time()
+        model.fit(X_train, Y.iloc[train])
+        row = {"model": name, "fit": time.process_time() - start}
+        chances = model.predict_proba(X_test)
+        row |= score(truth, chances, model.predict(X_test))
+        row["frequency"] = drafts.in_top_three(frequencies)
+        row["title"] = drafts.in_top_three(chances[drafts.rows])
+        if size == "all" and name in (NETWORK, BY_HAND, PIPELINE):
+            helped = model.predict_proba(X_test.iloc[drafts.rows], known_labels=drafts.known_labels)
+            row["draft"] = drafts.in_top_three(helped)
+        yield row
+
+
+def print_quality(size: str, results: pd.DataFrame) -> None:
+    ratios = results / results.loc[BASELINE]
+    others = ["Weighted precision", "Weighted recall"]
+    rows = [
+        [name, *(f"{row[key]:.3f} ({ratios.loc[name, key]:.3f}x)" for key in RANKED), *row[others]]
+        for name, row in results.iterrows()
+    ]
+    print_table(["Model", *RANKED, *others], [*rows, ["Target", *map(ratio, TARGETS[size])]])
+    ours, theirs = results.loc[[PIPELINE, BY_HAND], "fit"]
+    print(
+        f"\nCPU time of fit: {duration(ours)} against {duration(theirs)}, {ratio(ours / theirs)}."
     )
-    header = ["Recommended, at the recall of copying", "Copy the title"]
-    print_table(header, [precision_at_equal_recall(questions, X, Y)])
+
+
+def print_drafts(results: pd.DataFrame) -> None:
+    shown = results.loc[[NETWORK, BY_HAND, ONE_VS_REST, PIPELINE], ["frequency", "title", "draft"]]
+    header = ["Hidden class in the top three", "By frequency", "From the title", "With the draft"]
+    print_table(header, shown.itertuples())
+    ours = results.loc[PIPELINE, "draft"]
+    lead = ours - results.loc[ONE_VS_REST, "title"]
+    print(f"\nWith the draft: {ours:.3f}, for a target of {DRAFT_TARGET}.")
+    print(f"Lead over one-vs-rest: {lead:.3f}, for a target of {DRAFT_LEAD_TARGET}.")
+
+
+def main(n_splits: int) -> None:
+    X, Y = load_question_entities(return_X_y=True)
+    questions = read_questions(DATA / "questions.jsonl.gz").set_index("id").loc[X.index]
+    inputs = {"classes": X, "titles": questions["title"], "questions": questions[["title", "tags"]]}
+    # Tag every title and compile the kernels, so that no fit pays for either.
+    make_entity_pipeline("compact").fit(inputs["titles"][:500], Y[:500]).predict(inputs["titles"])
+
+    for size in TARGETS:
+        rows: list[dict[str, Any]] = []
+        for train, test in LabelCoveringSplit(n_splits).split(X, Y):
+            used = np.random.default_rng(0).permutation(train)[:N_FEW] if size == "few" else train
+            with threadpool_limits(1):
+                rows += run_split(size, inputs, Y, used, test)
+        results = pd.DataFrame(rows).groupby("model", sort=False).mean()
+        print(f"\n{len(used):,} training questions, {n_splits} split(s)")
+        print_quality(size, results)
+        if size == "all":
+            print(f"The target for that is {ratio(TIME_TARGET)}.")
+            print_drafts(results)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--splits", type=int, default=1, help="each takes a few minutes")
+    main(parser.parse_args().splits)
