@@ -86,7 +86,7 @@ def models(size: str) -> Iterator[tuple[str, Any, str]]:
     yield NETWORK, tuned(BayesianNetworkMultiLabelClassifier()), "classes"
     yield "25 features, copy the title", CopyFeaturesClassifier(), "classes"
     # This C is about the pipeline's own penalty, allowing for the curvature of the log loss.
-    one_vs_rest = OneVsRestClassifier(LogisticRegression(C=0.15, max_iter=1000))
+    one_vs_rest = OneVsRestClassifier(LogisticRegression(C=0.12, max_iter=1000))
     yield ONE_VS_REST, make_pipeline(PipelineEvidence(), tuned(one_vs_rest)), "titles"
     yield f"{PIPELINE}, with the tags", make_entity_pipeline("compact"), "questions"
     precise = make_entity_pipeline("compact").set_params(labels__min_precision=0.8)

@@ -104,6 +104,12 @@ def test_few_rows_gaps_and_constant_labels_give_probabilities():
     assert 0 < never < 0.5 < always < 1
 
 
+def test_repeated_titles_do_not_upset_new_ones(toy):
+    titles, y = toy["title"][:3].tolist() * 40, [0, 1, 1] * 40
+    chances = make_entity_pipeline("compact")[0].fit(titles, y).transform(toy["title"][3:])
+    assert 0.1 < chances.min() < chances.max() < 0.99
+
+
 def test_weights_decide_between_rows_that_disagree():
     titles, y = ["Sort a list"] * 10, [0, 1] * 5
     encoder = make_entity_pipeline("compact")[0].fit(titles, y, sample_weight=[1, 9] * 5)

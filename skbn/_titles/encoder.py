@@ -24,6 +24,8 @@ from skbn.tagging._vectorizer import CodeBERTEntityVectorizer
 
 # How gently estimates near 0 and 1 are bent into range, in standard deviations of the label.
 _BEND = 0.2
+# The other columns repeat some of what a class in the title says, so the first guess leaves room.
+_FIRST_GUESS_SHARE = 2 / 3
 # A word without the punctuation round it; "C++", "C#", ".NET" and "node.js" stay whole.
 _WORD = re.compile(r"\.?\w+(?:['\u2019.-]\w+)*[+#]*")
 _MAX_OMITTED_WORDS = 300  # the title is tagged again for each, so the time grows as the square
@@ -44,7 +46,7 @@ class TitleEncoder(Versioned, TransformerMixin, BaseEstimator):
     ----------
     entities : CodeBERTEntityVectorizer
         The tagger. Its ``output`` is ignored.
-    alpha : float, default=40
+    alpha : float, default=50
         The ridge penalty. The same value suits few rows and many.
     cv : int, default=5
         The number of shuffled folds in :meth:`fit_transform`.
@@ -62,7 +64,7 @@ class TitleEncoder(Versioned, TransformerMixin, BaseEstimator):
     }
 
     def __init__(
-        self, entities: CodeBERTEntityVectorizer, *, alpha: float = 40, cv: int = 5
+        self, entities: CodeBERTEntityVectorizer, *, alpha: float = 50, cv: int = 5
     ) -> None:
         self.entities = entities
         self.alpha = alpha
@@ -206,7 +208,7 @@ class TitleEncoder(Versioned, TransformerMixin, BaseEstimator):
         own = ((mentions - self._mean_mentions) @ is_same) * ~np.isnan(Y)
         covariance = np.sum(weights @ (own * np.nan_to_num(Y - self._frequencies)))
         variance = np.sum(weights @ own**2)
-        self._slopes = is_same * covariance / (variance + 1)
+        self._slopes = is_same * _FIRST_GUESS_SHARE * covariance / (variance + 1)
 
     def _first_guess(self, mentions: np.ndarray) -> np.ndarray:
         return self._frequencies + (mentions - self._mean_mentions) @ self._slopes

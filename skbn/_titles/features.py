@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.special import logit
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
+from sklearn.kernel_approximation import Nystroem
 from sklearn.preprocessing import normalize
 
 from skbn._titles.questions import Questions
@@ -25,6 +26,7 @@ _TERMS: dict[str, tuple[str, dict[str, Any]]] = {
     "tags": ("tags", {"analyzer": list}),
 }
 _MIN_ROWS_PER_TERM = 3
+_N_LANDMARKS = 500
 _LEAST_PROBABILITY = 1e-4
 _LEAST_LENGTH = 0.01  # a group that varies less than this in training is not stretched further
 
@@ -35,6 +37,7 @@ class Features(NamedTuple):
     entities: CodeBERTEntityVectorizer
     classes: list[str]
     rarity: TfidfTransformer  # weighs the tagger's pieces
+    landmarks: Nystroem  # says how near a title's topic is to those of some training titles
     means: list[np.ndarray]  # of each dense group's columns
     lengths: list[float]  # of a typical row of each dense group, once it is centred
     vocabularies: dict[str, TfidfVectorizer]
@@ -48,6 +51,7 @@ class Features(NamedTuple):
             )
         pieces = count_pieces(questions.titles, self.entities._source())
         groups = _read_titles(self.entities, questions.titles, self.rarity.transform(pieces))
+        groups.append(np.asarray(self.landmarks.transform(groups[-1])))
         terms = [
             vocabulary.transform(getattr(questions, _TERMS[name][0]))
             for name, vocabulary in self.vocabularies.items()
@@ -75,8 +79,10 @@ def fit_features(
     pieces = count_pieces(questions.titles, entities._source())
     rarity = TfidfTransformer().fit(pieces)
     groups = _read_titles(entities, questions.titles, rarity.transform(pieces))
+    landmarks = _fit_landmarks(groups[-1])
+    groups.append(np.asarray(landmarks.transform(groups[-1])))
     means = [group.mean(axis=0) for group in groups]
-    lengths = [max(float(group.var(axis=0).sum()) ** 0.5, _LEAST_LENGTH) for group in groups]
+    lengths = [_typical_length(group) for group in groups]
 
     vocabularies, terms = {}, []
     for name, (field, options) in _TERMS.items():
@@ -85,14 +91,14 @@ def fit_features(
             with suppress(ValueError):  # no term is common enough, so there is no such group
                 terms.append(vocabulary.fit_transform(documents))
                 vocabularies[name] = vocabulary
-    features = Features(entities, classes, rarity, means, lengths, vocabularies)
+    features = Features(entities, classes, rarity, landmarks, means, lengths, vocabularies)
     return features, features._join(groups, terms), groups[0]
 
 
 def _read_titles(
     entities: CodeBERTEntityVectorizer, titles: list[str], piece_weights: Any
 ) -> list[np.ndarray]:
-    """Return the dense groups, the classes' probabilities first."""
+    """Return the dense groups, with the classes' probabilities first and the topic last."""
     vectors = piece_vectors(entities._source())
     n_classes = len(entities._class_names(entities._source()))
     probabilities, embedding = np.hsplit(entities.transform(titles), [n_classes])
@@ -101,3 +107,14 @@ def _read_titles(
     # The last layer keeps what tagging needs. The first still knows what the words are about.
     topic = normalize(piece_weights @ vectors)
     return [probabilities, log_odds, embedding, topic.astype(np.float32)]
+
+
+def _fit_landmarks(topics: np.ndarray) -> Nystroem:
+    """Fit columns that let a linear model follow curves in the space of topics."""
+    gamma = 1 / _typical_length(topics) ** 2
+    n_landmarks = min(_N_LANDMARKS, len(topics))
+    return Nystroem(gamma=gamma, n_components=n_landmarks, random_state=0).fit(topics)
+
+
+def _typical_length(group: np.ndarray) -> float:
+    return max(float(group.var(axis=0).sum()) ** 0.5, _LEAST_LENGTH)
