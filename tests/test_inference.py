@@ -116,7 +116,7 @@ def exported():
     assert model.edges_["child"].value_counts().max() > 1
     evidence = {"x_CODE_BLOCK_": 1, "x_CODE_BLOCK": 0, "x_C__": 1, "x____": 0, "x_never": 0}
     return (
-        model.to_pgmpy(),
+        model.to_pgmpy(ascii_names=True),
         evidence,
         model.predict_proba(pd.DataFrame([[1, 0, 1, 0, 0]], columns=X.columns))[0],
     )
@@ -152,3 +152,15 @@ def test_files_read_back_in_pgmpy_and_pyagrum(exported, tmp_path, writer, reader
         expected,
         atol=1e-6,
     )
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # pgmpy's reader uses old pyparsing names
+def test_letters_of_any_script_are_exported(tmp_path):
+    names = ["größe", "погода", "天気", "मौसम", "طقس"]
+    X = pd.DataFrame(np.eye(6), columns=[*names, "a, b"])
+    network = Classifier().fit(X, np.eye(6)[:, :1]).to_pgmpy()
+    xml = str(tmp_path / "network.bifxml")
+    XMLBIFWriter(network).write(xml)
+    expected = {*(f"x_{name}" for name in names), "x_a__b", "y_0"}
+    assert set(BIFReader(string=str(BIFWriter(network))).get_model()) == expected
+    assert set(gum.loadBN(xml).names()) == expected

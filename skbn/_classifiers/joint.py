@@ -25,14 +25,19 @@ class JointClassifier(TargetQueries, LearningOptions):
     _climbs_twice = False  # whether hill climbing also starts from a naive Bayes graph
     n_features_in_: int
 
-    def to_pgmpy(self) -> Any:
+    def to_pgmpy(self, *, ascii_names: bool = False) -> Any:
         """Return ``network_`` as a pgmpy model: see :meth:`BayesianNetwork.to_pgmpy`.
+
+        Parameters
+        ----------
+        ascii_names : bool, default=False
+            Keep only ASCII letters and digits in the nodes' names.
 
         Returns
         -------
         pgmpy.models.DiscreteBayesianNetwork
         """
-        return self._fitted_network().to_pgmpy()
+        return self._fitted_network().to_pgmpy(ascii_names=ascii_names)
 
     @property
     def cut_points_(self) -> list[np.ndarray]:

@@ -87,7 +87,8 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         A row for each edge: ``parent``, ``child``, ``score_gain`` (what the score would lose
         without it), and for its two ends alone ``chi2``, ``p_value``, ``correlation`` (if both
         have two states or intervals), ``support`` (the rows in which both are 1, if both have two
-        states) and ``cramers_v`` (a strength from 0 to 1, for any states).
+        states) and ``cramers_v`` (a strength from 0 to 1, for any states). ``directed`` is False
+        if the data cannot tell the direction, as a graph with the edge reversed fits as well.
     cut_points_ : list of ndarray
         Where each column is cut: ``[0.5]`` for a 0/1 column, and nowhere for categories.
     structure_score_ : float
@@ -160,18 +161,24 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         network._adopt(Nodes(names, list(map(Column, states))), arrays, measures, seed=0)
         return network
 
-    def to_pgmpy(self) -> Any:
+    def to_pgmpy(self, *, ascii_names: bool = False) -> Any:
         """Return a pgmpy model with the same distribution and states.
 
-        So that BIF files read back, anything in a node's name but ASCII letters, digits and
-        underscores becomes an underscore, and an interval is spelled ``"0.5_to_2.0"``.
+        So that BIF files read back, anything in a node's name but the letters and digits of any
+        script becomes an underscore, and an interval is spelled ``"0.5_to_2.0"``.
+
+        Parameters
+        ----------
+        ascii_names : bool, default=False
+            Keep only ASCII letters and digits in the nodes' names. pyAgrum needs that to read BIF,
+            though not XMLBIF.
 
         Returns
         -------
         pgmpy.models.DiscreteBayesianNetwork
         """
         states = list(self.states_.values())
-        return pgmpy_bridge.to_model(self._arrays, self._nodes.names, states)
+        return pgmpy_bridge.to_model(self._arrays, self._nodes.names, states, ascii_names)
 
     @property
     def states_(self) -> dict[str, list[Any]]:

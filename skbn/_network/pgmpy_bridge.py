@@ -1,6 +1,5 @@
 """Everything that passes between this package and pgmpy, which is imported only on use."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,9 +11,15 @@ from skbn._network.arrays import Graph, Network, to_arrays, to_graph
 from skbn._network.learning.problem import Knowledge
 
 
-def exported_names(names: list[str]) -> list[str]:
+def exported_names(names: list[str], ascii_names: bool = False) -> list[str]:
     """Return distinct names that BIF files can hold. Names that are fine already stay."""
-    safe = [re.sub(r"\W", "_", name, flags=re.ASCII) for name in names]
+    # Unlike a regular expression's word, an identifier may hold accents and vowel signs.
+    replacements = {
+        ord(letter): "_"
+        for letter in set("".join(names))
+        if not f"_{letter}".isidentifier() or (ascii_names and not letter.isascii())
+    }
+    safe = [name.translate(replacements) for name in names]
     taken = set(names)
     for i, name in enumerate(names):
         if safe[i] != name:
@@ -24,11 +29,11 @@ def exported_names(names: list[str]) -> list[str]:
     return safe
 
 
-def to_model(network: Network, names: list[str], states: list[list[Any]]) -> Any:
+def to_model(network: Network, names: list[str], states: list[list[Any]], ascii_names: bool) -> Any:
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 
-    names = exported_names(names)
+    names = exported_names(names, ascii_names)
     states = [[_exported_state(state) for state in own] for own in states]
     model = DiscreteBayesianNetwork()
     model.add_nodes_from(names)
@@ -166,9 +171,8 @@ def check_kept(graph: Graph, knowledge: Knowledge, names: list[str], source: str
 
 
 def _indices(nodes: Iterable[Any], names: list[str], source: str) -> list[int]:
-    index = {
-        name: i for spelling in (exported_names(names), names) for i, name in enumerate(spelling)
-    }
+    spellings = (exported_names(names, ascii_names=True), exported_names(names), names)
+    index = {name: i for spelling in spellings for i, name in enumerate(spelling)}
     try:
         return [index[str(node)] for node in nodes]
     except KeyError as error:
