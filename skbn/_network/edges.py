@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from skbn._network.arrays import Network, edges_of, to_arrays
+from skbn._network.arrays import Network, edges_of, to_arrays, to_graph
+from skbn._network.equivalence import compelled_parents
 from skbn._network.learning.association import associate
 
 MEASURES = ["score_gain", "chi2", "p_value", "correlation", "support", "cramers_v"]
@@ -22,7 +23,11 @@ class FittedGraph(NamedTuple):
         names = np.array(self.names, dtype=object)
         parents, children = edges_of(self.parents)
         ends = {"parent": names[parents[order]], "child": names[children[order]]}
-        return pd.DataFrame(ends | dict(zip(MEASURES, self.measures[order].T, strict=True)))
+        measures = dict(zip(MEASURES, self.measures[order].T, strict=True))
+        compelled = compelled_parents(to_graph(self.parents))
+        edges = zip(parents.tolist(), children.tolist(), strict=True)
+        directed = np.array([parent in compelled[child] for parent, child in edges], bool)
+        return pd.DataFrame(ends | measures | {"directed": directed[order]})
 
 
 def measure_edges(
