@@ -56,8 +56,8 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         those must be out of fold, and ``cv`` is not used.
     score_metric : {"bic", "aic"}, default="bic"
         The price of an edge.
-    search : {"hill_climb", "tabu"}, default="hill_climb"
-        As in :class:`BayesianNetworkMultiLabelClassifier`.
+    search : {"hill_climb", "tabu"} or list of edges, default="hill_climb"
+        As in :class:`BayesianNetwork`. A list of ``(parent, child)`` pairs fixes the graph.
     max_parents : int, default=4
         The most parents a label may have, up to 12.
     expert_knowledge : pgmpy.causal_discovery.ExpertKnowledge, default=None
@@ -132,7 +132,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         **NetworkClassifier._parameter_constraints,
         "estimator": [HasMethods(["fit", "predict_proba"]), StrOptions({"precomputed"}), None],
         "score_metric": [StrOptions({"bic", "aic"})],
-        "search": [StrOptions({"hill_climb", "tabu"})],
+        "search": [StrOptions({"hill_climb", "tabu"}), list],
         "cv": ["cv_object"],
     }
 
@@ -141,7 +141,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         estimator: Any = None,
         *,
         score_metric: str = "bic",
-        search: str = "hill_climb",
+        search: Any = "hill_climb",
         max_parents: int = 4,
         expert_knowledge: Any = None,
         n_restarts: int | None = None,
@@ -278,7 +278,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         data = pack([Y == 1], len(Y), n_states, weights)
         search = Search(self, self._node_names(), n_states, self._seed)
         problem = search.make_problem(scorer, data, self.max_parents)
-        graph = search.search_locally(problem)
+        graph = search.given_graph() or search.search_locally(problem)
         self.structure_score_ = problem.score(graph)
         self._parents = to_arrays(graph, n_states)[0]
         edges = np.transpose(edges_of(self._parents))
