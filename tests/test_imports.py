@@ -10,13 +10,13 @@ NETWORK_HALF = [
     "_jit",
     "_saved",
     "_validation",
+    "_drawing",
     "_network",
     "_classifiers",
     "baselines",
     "metrics",
     "_unwrap",
     "inspection",
-    "_drawing",
     "plotting",
 ]
 TEXT_HALF = ["_saved", "datasets", "tagging"]
@@ -27,6 +27,7 @@ ONLY_IMPORTERS = {
     "transformers": ("skbn.tagging",),
     "catboost": ("skbn.baselines",),
     "matplotlib": ("skbn._drawing", "skbn.plotting"),
+    "pygraphviz": ("skbn._drawing.layout",),
 }
 
 

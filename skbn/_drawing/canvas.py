@@ -1,19 +1,21 @@
 """Shapes and text in data units, so that a picture looks the same in axes of any size."""
 
 import re
-import textwrap
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.font_manager import FontProperties
-from matplotlib.patches import FancyArrow, FancyBboxPatch, Polygon
+from matplotlib.patches import FancyBboxPatch, PathPatch
+from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-FONT_SIZE = 9  # in data units, which are points in a figure of our own making
-LINE_HEIGHT = 1.25 * FONT_SIZE
-_NAME_WIDTH, _NAME_LINES = 12, 3
-_BENDS = np.outer(np.arange(0, 160, 10), [1, -1]).ravel()  # how far an edge's middle may stray
+FONT_SIZE = 9  # in data units, which are points when the text is 9 pt
+LINE_HEIGHT = 1.2 * FONT_SIZE
+BLUE, RED, GREY, INK = "#4f6d94", "#d1495b", "#707070", "#1a1a1a"
+
+_THINNEST_LINE = 0.4  # points, which a press can still print
+_SHORT_LINE, _LONGEST_LINE, _MAX_LINES = 11, 20, 5  # of a node's name
 
 
 class ScaledText(Text):
@@ -24,17 +26,59 @@ class ScaledText(Text):
         self.set_in_layout(False)
 
     def draw(self, renderer: Any) -> None:
-        (left, _), (right, _) = self.get_transform().transform([(0, 0), (FONT_SIZE, 0)])
-        self.set_fontsize((right - left) / renderer.points_to_pixels(1))
+        self.set_fontsize(FONT_SIZE * _points_per_unit(self, renderer))
         super().draw(renderer)
 
 
-def wrap_name(name: str) -> str:
-    """Break a name at its underscores and spaces into a few short lines."""
-    words = re.sub(r"[_\s]+", " ", name).strip() or name
-    width = max(_NAME_WIDTH, min(max(map(len, words.split()), default=0), 2 * _NAME_WIDTH))
-    lines = textwrap.wrap(words, width + 2 * (len(words) > 20))
-    return "\n".join(lines[:_NAME_LINES]) + "\u2026" * (len(lines) > _NAME_LINES)
+class ScaledLine(PathPatch):
+    """A line whose width follows the axes, but is never too thin to see."""
+
+    def __init__(self, path: Path, width: float, **style: Any) -> None:
+        super().__init__(path, linewidth=width, snap=False, joinstyle="round", **style)
+        self._data_width = width
+
+    def draw(self, renderer: Any) -> None:
+        one_pixel = 1 / renderer.points_to_pixels(1)
+        thinnest = max(_THINNEST_LINE, 0.7 * one_pixel)
+        self.set_linewidth(max(self._data_width * _points_per_unit(self, renderer), thinnest))
+        super().draw(renderer)
+
+
+class Arrow(NamedTuple):
+    """How an edge looks."""
+
+    strength: float  # from 0 to 1
+    colour: str
+    is_filled: bool = True
+
+    def draw(self, ax: Any, points: np.ndarray, gid: str | None = None) -> None:
+        """Draw a line through close points, with a head whose tip is the last of them."""
+        width = 0.6 + 4 * self.strength
+        tip = points[-1]
+        distances = np.linalg.norm(points - tip, axis=1)
+        head_length = min(5.5 + width, 0.7 * distances.max())
+        shaft = points[: np.flatnonzero(distances > head_length)[-1] + 1]
+
+        forwards = (tip - shaft[-1]) / np.linalg.norm(tip - shaft[-1])
+        neck = tip - head_length * forwards
+        sideways = np.array([-forwards[1], forwards[0]]) * (2.2 + 0.6 * width)
+        head = Path([neck + sideways, tip, neck - sideways, neck], closed=True)
+
+        line = Path(np.vstack([shaft, neck]))
+        ax.add_artist(ScaledLine(line, width, edgecolor=self.colour, fill=False, gid=gid))
+        fill = self.colour if self.is_filled else "white"
+        ax.add_artist(ScaledLine(head, 0.7, edgecolor=self.colour, facecolor=fill, zorder=1.5))
+
+
+def draw_box(ax: Any, corner: Any, size: Any, rounding: float = 0, **style: Any) -> None:
+    """Draw a box from its top left corner, over the edges."""
+    shape = f"round,pad=0,rounding_size={rounding}"
+    ax.add_artist(FancyBboxPatch(tuple(corner), size[0], size[1], shape, zorder=2, **style))
+
+
+def draw_text(ax: Any, x: float, y: float, text: str, **style: Any) -> None:
+    style = {"va": "center", "color": INK, "zorder": 3} | style
+    ax.add_artist(ScaledText(x, y, text, **style))
 
 
 def text_size(text: str) -> np.ndarray:
@@ -43,38 +87,25 @@ def text_size(text: str) -> np.ndarray:
     return np.array([max(widths), LINE_HEIGHT * len(lines)])
 
 
-def draw_node(
-    ax: Any, centre: np.ndarray, size: np.ndarray, text: str, rounding: float, **style: Any
-) -> None:
-    (x, y), (width, height) = centre - size / 2, size
-    shape = f"round,pad=0,rounding_size={rounding}"
-    ax.add_patch(FancyBboxPatch((x, y), width, height, shape, zorder=2, **style))
-    ax.add_artist(
-        ScaledText(centre[0], centre[1], text, ha="center", va="center", color="#1a1a1a", zorder=3)
-    )
+def printable(name: str) -> str:
+    """Quote a name that would look like another, or that holds what an SVG file cannot."""
+    return name if name and name == name.strip() and name.isprintable() else repr(name)
 
 
-def draw_arrow(ax: Any, path: np.ndarray, width: float, colour: str) -> None:
-    """Draw a ribbon along a path of close points, with a head at its end."""
-    head_length = 6 + width
-    neck = max(int(np.sum(np.linalg.norm(path - path[-1], axis=1) > head_length + 2)) - 1, 0)
-    style: dict[str, Any] = {"color": colour, "linewidth": 0}
-    tangents = np.gradient(path, axis=0)[: neck + 2]
-    sideways = tangents[:, ::-1] * (1, -1) * width / 2 / np.linalg.norm(tangents, axis=1)[:, None]
-    shaft = path[: neck + 2]
-    ax.add_patch(Polygon(np.vstack([shaft + sideways, (shaft - sideways)[::-1]]), **style))
-    (x, y), (dx, dy) = path[neck], path[-1] - path[neck]
-    style |= {"head_width": 4.5 + 1.3 * width, "head_length": head_length}
-    ax.add_patch(FancyArrow(x, y, dx, dy, width=width, length_includes_head=True, **style))
+def wrap_name(name: str, is_wide: bool = False) -> str:
+    """Break a name into short lines after its underscores and spaces, which it keeps."""
+    name = printable(name)
+    width = _LONGEST_LINE if is_wide or len(name) >= 3 * _SHORT_LINE else _SHORT_LINE
+    lines = [""]
+    for word in re.findall(rf"[_ ]*[^_ ]{{1,{_LONGEST_LINE}}}[_ ]*|[_ ]+", name):
+        if lines[-1] and len(lines[-1] + word) > width:
+            lines.append("")
+        lines[-1] += word
+    if len(lines) > _MAX_LINES:  # generated names differ at their ends
+        lines = [*lines[:2], "\u2026", *lines[-2:]]
+    return "\n".join(line.rstrip(" ") for line in lines)
 
 
-def route(centres: np.ndarray, sizes: np.ndarray, start: int, end: int) -> np.ndarray:
-    """Return a path from one box's border to another's, bent just enough to miss the rest."""
-    a, b = centres[start], centres[end]
-    along = np.linspace(0, 1, int(np.linalg.norm(b - a) / 1.5))[:, None]
-    normal = (b - a)[::-1] * (1, -1) / np.linalg.norm(b - a)
-    paths = a + along * (b - a) + _BENDS[:, None, None] * 4 * along * (1 - along) * normal
-    outside = (np.abs(paths[:, :, None] - centres) - sizes / 2).max(axis=3)
-    hits = (np.delete(outside, [start, end], axis=2) < 4).sum(axis=(1, 2))
-    best = hits.argmin()
-    return paths[best][outside[best][:, [start, end]].min(axis=1) > 0]
+def _points_per_unit(artist: Any, renderer: Any) -> float:
+    (left, _), (right, _) = artist.axes.transData.transform([(0, 0), (1, 0)])
+    return abs(right - left) / renderer.points_to_pixels(1)

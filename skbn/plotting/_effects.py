@@ -1,0 +1,44 @@
+"""A picture of the reasons for a prediction."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from skbn._drawing.canvas import BLUE, RED
+from skbn.inspection import evidence_effects
+
+
+def plot_evidence_effects(estimator: Any, X: Any, *, max_effects: int = 12, ax: Any = None) -> Any:
+    """Draw the largest entries of :func:`skbn.inspection.evidence_effects` as bars.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted :class:`~skbn.BayesianNetworkMultiLabelClassifier`, or a wrapper round one.
+    X : sequence of length 1
+        One row of what ``estimator`` takes.
+    max_effects : int, default=12
+        The most bars to draw.
+    ax : matplotlib.axes.Axes, default=None
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    effects = evidence_effects(estimator, X).stack()
+    effects = effects[effects.abs() > 1e-9].sort_values(key=np.abs, ascending=False)[:max_effects]
+    if ax is None:
+        _, ax = plt.subplots(figsize=(8, 1.2 + 0.3 * len(effects)), layout="constrained")
+    bars = ax.barh(range(len(effects)), effects, color=[BLUE if e > 0 else RED for e in effects])
+    texts = [f"{feature} = {state} \u2192 {label}" for feature, state, label in effects.index]
+    ax.set_yticks(range(len(effects)), texts, parse_math=False, usetex=False)
+    ax.bar_label(bars, fmt="%+.2f", padding=3)
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.use_sticky_edges = False
+    ax.margins(x=0.15, y=0.02)
+    ax.invert_yaxis()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_xlabel("Change in the label's probability from seeing the feature")
+    return ax
