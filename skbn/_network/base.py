@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions, validate_parameter_constraints
 
@@ -73,6 +74,17 @@ class NetworkEstimator(Versioned, BaseEstimator):
         names, parents, _ = self._fitted_graph()
         families = [tuple(names[parent] for parent in family) for family in to_graph(parents)]
         return dict(zip(names, families, strict=True))
+
+    def _html_repr(self) -> str:
+        """Show the fitted graph in a notebook, above scikit-learn's diagram."""
+        diagram = super()._html_repr()
+        try:
+            edges = self.edges_
+        except NotFittedError:
+            return diagram
+        from skbn._drawing.notebook import graph_html  # loads matplotlib and Graphviz
+
+        return graph_html(self.node_names_.tolist(), edges, is_classifier(self)) + diagram
 
     def _fitted_graph(self) -> FittedGraph:
         """Return the graph, or raise ``NotFittedError``."""
