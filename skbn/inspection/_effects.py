@@ -9,8 +9,8 @@ from sklearn.base import is_classifier
 from skbn._classifiers.conditional import ConditionalBayesianNetworkClassifier
 from skbn._classifiers.multiclass import BayesianNetworkClassifier
 from skbn._network.arrays import HIDDEN
-from skbn._unwrap import unwrap
-from skbn._validation import default_names, match_columns, to_array
+from skbn._unwrap import feature_names, unwrap
+from skbn._validation import match_columns, to_array
 
 Reason = tuple[str, Any]  # what was seen, and its state
 
@@ -95,7 +95,7 @@ def _hide_each_feature(
         raise ValueError(f"X must hold one row, but has {table.shape[0]}.")
     _, (states,) = classifier._condition(table, slice(0, 1))
     observed = np.flatnonzero(states != HIDDEN)
-    names = classifier._columns or default_names(len(states))
+    names = feature_names(classifier, transformers)
     states_by_node = list(classifier.network_.states_.values())
     reasons = [(names[node], states_by_node[node][states[node]]) for node in observed]
 

@@ -9,15 +9,19 @@ from skbn._drawing.canvas import BLUE, RED
 from skbn.inspection import evidence_effects
 
 
-def plot_evidence_effects(estimator: Any, X: Any, *, max_effects: int = 12, ax: Any = None) -> Any:
+def plot_evidence_effects(
+    estimator: Any, X: Any, known_labels: Any = None, *, max_effects: int = 12, ax: Any = None
+) -> Any:
     """Draw the largest entries of :func:`skbn.inspection.evidence_effects` as bars.
 
     Parameters
     ----------
     estimator : estimator
-        A fitted :class:`~skbn.BayesianNetworkMultiLabelClassifier`, or a wrapper round one.
+        A fitted model that ``evidence_effects`` takes.
     X : sequence of length 1
         One row of what ``estimator`` takes.
+    known_labels : dict, data frame or array-like, default=None
+        The labels that are known for this row, as in ``predict_proba``.
     max_effects : int, default=12
         The most bars to draw.
     ax : matplotlib.axes.Axes, default=None
@@ -27,7 +31,10 @@ def plot_evidence_effects(estimator: Any, X: Any, *, max_effects: int = 12, ax: 
     -------
     matplotlib.axes.Axes
     """
-    effects = evidence_effects(estimator, X).stack()
+    table = evidence_effects(estimator, X, known_labels)
+    if table.columns.nlevels == 2:
+        table.columns = [f"{label} = {own}" for label, own in table.columns]
+    effects = table.stack()
     effects = effects[effects.abs() > 1e-9].sort_values(key=np.abs, ascending=False)[:max_effects]
     if ax is None:
         _, ax = plt.subplots(figsize=(8, 1.2 + 0.3 * len(effects)), layout="constrained")
@@ -40,5 +47,5 @@ def plot_evidence_effects(estimator: Any, X: Any, *, max_effects: int = 12, ax: 
     ax.margins(x=0.15, y=0.02)
     ax.invert_yaxis()
     ax.spines[["top", "right"]].set_visible(False)
-    ax.set_xlabel("Change in the label's probability from seeing the feature")
+    ax.set_xlabel("Change in the label's probability from seeing the evidence")
     return ax
