@@ -5,9 +5,11 @@ from itertools import combinations, permutations
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -47,9 +49,12 @@ def test_an_edge_is_directed_if_no_equivalent_graph_reverses_it(seed):
 def test_stability_counts_the_edges_of_refitted_graphs():
     X, Y = random_data(3, n_samples=150)
     table = edge_stability(Classifier(), X, Y, n_bootstraps=20, random_state=0)
-    seeds = np.random.default_rng(0).integers(2**31, size=20)
-    samples = [np.random.default_rng(seed).integers(150, size=150) for seed in seeds]
-    graphs = [edge_set(Classifier().fit(X[rows], Y[rows])) for rows in samples]
+    graphs = []
+    for seed in np.random.default_rng(0).integers(2**31, size=20):
+        rng = np.random.default_rng(seed)
+        rows = rng.integers(150, size=150)
+        shuffled = [pd.DataFrame(part[rows])[rng.permutation(part.shape[1])] for part in (X, Y)]
+        graphs.append(edge_set(Classifier().fit(*shuffled)))
     assert len(table) == len({frozenset(edge) for graph in graphs for edge in graph})
     for a, b, frequency, parent, child, direction in table.to_numpy():
         this_way = np.mean([(parent, child) in graph for graph in graphs])
@@ -58,7 +63,27 @@ def test_stability_counts_the_edges_of_refitted_graphs():
         assert direction >= 0.5
         assert [a, b] == sorted([parent, child])
     pipe = make_pipeline(Binarizer(), Classifier())
-    assert_frame_equal(edge_stability(pipe, 3.0 * X, Y, n_bootstraps=20, random_state=0), table)
+    for scaled in (3.0 * X, sparse.csr_array(3.0 * X)):
+        assert_frame_equal(edge_stability(pipe, scaled, Y, n_bootstraps=20, random_state=0), table)
+
+
+@pytest.mark.parametrize("convert", [np.ndarray.tolist, np.asarray, pl.DataFrame])
+def test_shuffled_columns_keep_their_meaning_and_break_ties_both_ways(convert):
+    codes = np.random.default_rng(0).integers(6, size=(300, 3))
+    codes[:, 1] = codes[:, 0] % 2  # two intervals would all but hide this dependence
+    network = BayesianNetwork(categorical_features=[0, 1], max_bins=2)
+    table = edge_stability(network, convert(codes), n_bootstraps=20, random_state=0)
+    assert (table.loc[0, "node_a"][-1], table.loc[0, "node_b"][-1]) == ("0", "1")
+    assert table.loc[0, "frequency"] == 1
+    assert table.loc[0, "direction"] < 0.8
+
+
+@pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame])
+def test_a_fixed_graph_is_perfectly_steady(convert):
+    X, Y = map(convert, random_data(3))
+    edges = [("x_0", "x_2"), ("y_2", "y_1")]
+    table = edge_stability(Classifier(search=edges), X, Y, n_bootstraps=5, random_state=0)
+    assert table.iloc[:, 2:].to_numpy().tolist() == [[1, *edge, 1] for edge in edges]
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import _num_samples
 
+from skbn._network.columns import as_table, categorical_places
 from skbn._unwrap import feature_nodes, shown_names, unwrap
 from skbn._validation import column_names, match_names, to_array, to_dense
 
@@ -31,6 +32,7 @@ class Refitter:
         self.n_samples = _num_samples(X)
         self.network = self.new_network(seed).fit(self.X, self.y)
         self.names = shown_names(self.network, self.transformers)
+        self._n_features = len(feature_nodes(self.network))
 
     def new_network(self, seed: int) -> Any:
         """Return an unfitted copy of the network, which keeps its own seed if it has one."""
@@ -39,15 +41,30 @@ class Refitter:
             network.random_state = seed
         return network
 
-    def learn_edges(self, rows: np.ndarray, seed: int) -> list[Edge]:
-        """Return the edges that are learned from some rows, by the names that users see."""
+    def learn_edges(
+        self, rows: np.ndarray, seed: int, shuffler: np.random.Generator | None = None
+    ) -> list[Edge]:
+        """Return the edges that are learned from some rows, by the names that users see.
+
+        With a ``shuffler`` the columns come in a random order, and so the search breaks its ties
+        differently each time.
+        """
+        network = self.new_network(seed)
+        X = _safe_indexing(self.X, rows)
         y = None if self.y is None else _safe_indexing(self.y, rows)
-        network = self.new_network(seed).fit(_safe_indexing(self.X, rows), y)
-        return [
-            (self.names[parent], self.names[child])
-            for child, parents in network.parents_.items()
-            for parent in parents
-        ]
+        features, labels = np.split(np.array([*self.names.values()], object), [self._n_features])
+        if shuffler and len(features) > 1 and _may_shuffle(network, X):
+            X, order = as_table(X), shuffler.permutation(len(features))
+            if places := categorical_places(network.categorical_features, X):
+                network.categorical_features = np.isin(order, list(places))
+            X, features = _safe_indexing(X, order.tolist(), axis=1), features[order]
+        if shuffler and len(labels) > 1 and _may_shuffle(network, y):
+            order = shuffler.permutation(len(labels))
+            y, labels = _safe_indexing(as_table(y), order.tolist(), axis=1), labels[order]
+
+        parents = network.fit(X, y).parents_
+        names = dict(zip(parents, [*features, *labels], strict=True))
+        return [(names[parent], names[child]) for child in parents for parent in parents[child]]
 
     def states(self) -> pd.DataFrame:
         """Return a categorical column for each node, with the state of each row."""
@@ -89,6 +106,12 @@ def stack_rows(first: Any, second: Any, role: str) -> Any:
             f"{second.shape}."
         )
     return np.concatenate([first, second])
+
+
+def _may_shuffle(network: Any, table: Any) -> bool:
+    """A column without a name goes by its place, which the network's parameters may refer to."""
+    names_no_nodes = isinstance(network.search, str) and network.expert_knowledge is None
+    return names_no_nodes or hasattr(table, "columns")
 
 
 def _stack_frames(first: Any, second: Any, role: str) -> pd.DataFrame:

@@ -54,8 +54,10 @@ def edge_stability(
 
     Notes
     -----
-    Graphs in one equivalence class fit any data equally well, and the search's tie-break picks
-    among them. So even a steady direction is no evidence of cause.
+    Equivalent graphs fit any data equally well, and the search picks among them by column order.
+    So each sample shuffles the columns of X and of y, unless ``search`` or ``expert_knowledge``
+    may refer to them by number. Ties between a feature and a label still go towards the label, so
+    even a steady direction is no evidence of cause.
 
     Examples
     --------
@@ -156,8 +158,9 @@ def _count_edges(
 
 
 def _bootstrap_edges(refitter: Refitter, seed: int) -> list[Edge]:
-    rows = np.random.default_rng(seed).integers(refitter.n_samples, size=refitter.n_samples)
-    return refitter.learn_edges(rows, seed)
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(refitter.n_samples, size=refitter.n_samples)
+    return refitter.learn_edges(rows, seed, shuffler=rng)
 
 
 def _acyclic_edges(stability: pd.DataFrame, max_parents: int) -> list[Edge]:
