@@ -25,4 +25,6 @@ pipe.fit(questions["title"], Y)
 
 # %%
 # Each bar is how far a label's probability would fall back if one feature were hidden.
-ax = plot_evidence_effects(pipe, ["How do I sort an array in Java on Android?"])
+ax = plot_evidence_effects(
+    pipe, ["How do I sort an array in Java on Android?"], kinds=("title", "body")
+)

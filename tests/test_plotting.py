@@ -291,6 +291,7 @@ def test_a_comparison_shows_each_samples_strength(small):
 
 def test_bars_show_the_largest_effects(small):
     model, X, _ = small
-    ax = plot_evidence_effects(model, X[:1], max_effects=2, ax=plt.subplots()[1])
+    ax = plot_evidence_effects(model, X[:1], kinds=("a", "b"), max_effects=2, ax=plt.subplots()[1])
+    assert ax.get_ylabel() == "a \u2192 b"
     largest = np.sort(np.abs(evidence_effects(model, X[:1]).to_numpy()), axis=None)[:-3:-1]
     assert_allclose([abs(bar.get_width()) for bar in ax.patches], largest)

@@ -10,7 +10,13 @@ from skbn.inspection import evidence_effects
 
 
 def plot_evidence_effects(
-    estimator: Any, X: Any, known_labels: Any = None, *, max_effects: int = 12, ax: Any = None
+    estimator: Any,
+    X: Any,
+    known_labels: Any = None,
+    *,
+    kinds: tuple[str, str] = ("feature", "label"),
+    max_effects: int = 12,
+    ax: Any = None,
 ) -> Any:
     """Draw the largest entries of :func:`skbn.inspection.evidence_effects` as bars.
 
@@ -22,6 +28,8 @@ def plot_evidence_effects(
         One row of what ``estimator`` takes.
     known_labels : dict, data frame or array-like, default=None
         The labels that are known for this row, as in ``predict_proba``.
+    kinds : tuple of two str, default=("feature", "label")
+        What to call the two sides of each arrow, such as ``("title", "body")``.
     max_effects : int, default=12
         The most bars to draw.
     ax : matplotlib.axes.Axes, default=None
@@ -47,5 +55,6 @@ def plot_evidence_effects(
     ax.margins(x=0.15, y=0.02)
     ax.invert_yaxis()
     ax.spines[["top", "right"]].set_visible(False)
+    ax.set_ylabel(" \u2192 ".join(kinds), parse_math=False, usetex=False)
     ax.set_xlabel("Change in the label's probability from seeing the evidence")
     return ax
