@@ -25,7 +25,8 @@ def test_importing_is_light_and_using_changes_no_global_state(tmp_path):
         import csv, logging, os, pickle, random, sys, warnings
         import numpy as np
         import skbn, skbn.baselines, skbn.datasets, skbn.inspection, skbn.metrics
-        assert not {"torch", "transformers", "pgmpy", "catboost", "matplotlib"} & set(sys.modules)
+        heavy = {"torch", "transformers", "pgmpy", "catboost", "matplotlib", "pygraphviz"}
+        assert not heavy & set(sys.modules)
 
         import threadpoolctl, torch, transformers
         from transformers import AutoTokenizer, ModernBertForTokenClassification
