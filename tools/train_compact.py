@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from transformers import AutoTokenizer
 
 from skbn.tagging._annotate import read_words
@@ -28,7 +29,7 @@ from tools.training import train_in_stages
 from tools.word_features import WordFeatures
 
 # Unlike teachers make unlike mistakes, so each kind has its share however many there are of it.
-SHARES = {"first": 0.25, "lstm": 0.35, "encoder": 0.4}
+SHARES = {"first": 0.34, "lstm": 0.33, "encoder": 0.33}
 CORPUS_REPEATS = 2  # in each epoch, for the labels made by people are the better ones
 SWAPS_PER_EPOCH = 14_000
 UNMARKED_SHARE = 0.3
@@ -39,14 +40,16 @@ Encoded = tuple[Window, Example]
 
 
 def teacher_examples(build: Path) -> list[Example]:
+    """Average the log probabilities of whichever teachers have labelled each round."""
     examples: list[Example] = []
     for number, sentences in enumerate(json.loads((build / "rounds.json").read_text())):
         means, shares = [], []
         for kind, share in SHARES.items():
             if paths := list(build.glob(f"round{number:02}.{kind}*.npy")):
-                means.append(np.mean([np.load(path) for path in paths], axis=0, dtype=np.float32))
+                probabilities = np.array([np.load(path) for path in paths], np.float32)
+                means.append(np.log(probabilities + 1e-6).mean(axis=0))
                 shares.append(share)
-        targets = np.average(means, axis=0, weights=shares).astype(np.float16)
+        targets = softmax(np.average(means, axis=0, weights=shares), axis=1).astype(np.float16)
         stops = np.cumsum([len(words) for words in sentences])
         examples += map(Example, sentences, np.split(targets, stops[:-1]))
     return examples
@@ -134,4 +137,4 @@ def main(data: Path, build: Path, epochs: int) -> None:
 
 
 if __name__ == "__main__":
-    run(main, __doc__, epochs={"type": int, "default": 4})
+    run(main, __doc__, epochs={"type": int, "default": 3})
