@@ -54,6 +54,23 @@ def test_an_entity_is_found_wherever_it_stands(text):
     assert ["Java", "LANGUAGE"] in found(text)
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("It is a Java/Android app", [["Java", "LANGUAGE"], ["Android", "OPERATING_SYSTEM"]]),
+        ("Version: v1.2.3", [["v1.2.3", "VERSION"]]),
+        ("I moved my site to Next.js last week.", [["Next.js", "LIBRARY"]]),
+        ("I am writing an app in Kotlin.", [["Kotlin", "LANGUAGE"]]),
+        ("We use pnpm and terraform.", [["pnpm", "APPLICATION"], ["terraform", "APPLICATION"]]),
+        ("It ends with Segmentation fault.", [["Segmentation fault", "ERROR_NAME"]]),
+        ("May I sell it if it has the MIT license?", [["MIT license", "LICENSE"]]),
+        ("I tried `x + 1` first.", [["x + 1", "CODE_BLOCK"]]),
+    ],
+)
+def test_the_compact_tagger_knows_present_day_text(text, expected):
+    assert found(text) == expected
+
+
 def test_names_with_punctuation_stay_whole():
     words = [text for text, _ in found("I use C++, C#, .NET and node.js v2.3.1.")]
     assert words == ["C++", "C#", ".NET", "node.js", "v2.3.1"]

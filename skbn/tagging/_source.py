@@ -12,7 +12,7 @@ from skbn.tagging._hub import snapshot_folder
 
 PAPER_MODEL = "mrm8488/codebert-base-finetuned-stackoverflow-ner"
 COMPACT = "compact"
-COMPACT_REVISIONS = ("1",)
+COMPACT_REVISIONS = ("1", "2")
 
 # All that is done to a text round the model. Raise it when answers move: it is in cache keys.
 RULES_VERSION = 2
