@@ -13,7 +13,7 @@ DATA = Path(__file__).with_name("data")
 
 
 def load_question_entities(
-    subset: Literal["all", "short_android", "paper"] = "all", *, return_X_y: bool = False
+    subset: Literal["all", "short_android", "paper"] = "all", *, tag: str | None = None, return_X_y: bool = False
 ) -> Bunch | tuple[pd.DataFrame, pd.DataFrame]:
     """Load the entity classes in the titles and bodies of 31,146 Stack Overflow questions.
 
@@ -26,6 +26,8 @@ def load_question_entities(
         ``"short_android"`` is the questions tagged android with under 200 words and no links or
         images. ``"paper"`` is the 707 of those, the paper's number, that read most like
         questions about API usage. The paper's own questions are not public.
+    tag : str, default=None
+        Keep only one community's questions, such as ``"python"``. Any of the 100 most used tags.
     return_X_y : bool, default=False
         Whether to return ``(data, target)``.
 
@@ -33,7 +35,8 @@ def load_question_entities(
     -------
     Bunch or tuple of DataFrame
         ``data`` for the titles and ``target`` for the bodies: 0/1 frames with a column for each
-        of the 25 classes, indexed by question id.
+        of the 25 classes, indexed by question id. The Bunch also has ``tags``, a frame of booleans
+        with a column for each of the 100 most used tags.
 
     Examples
     --------
@@ -45,13 +48,17 @@ def load_question_entities(
     if subset not in ("all", "short_android", "paper"):
         raise ValueError(f"subset must be 'all', 'short_android' or 'paper', got {subset!r}.")
     with np.load(DATA / "question_entities.npz") as saved:
-        rows = slice(None) if subset == "all" else saved[subset]
-        index = pd.Index(saved["id"][rows], name="id")
-        X, Y = (
-            pd.DataFrame(saved[part][rows].astype(np.int32), index, saved["classes"].tolist())
-            for part in ("title", "body")
-        )
-    return (X, Y) if return_X_y else Bunch(data=X, target=Y)
+        index, classes = pd.Index(saved["id"], name="id"), saved["classes"].tolist()
+        X = pd.DataFrame(saved["title"].astype(np.int32), index, classes)
+        Y = pd.DataFrame(saved["body"].astype(np.int32), index, classes)
+        tags = pd.DataFrame(saved["tags"], index, saved["tag_names"].tolist())
+        rows = np.ones(len(index), bool) if subset == "all" else saved[subset]
+    if tag is not None:
+        if tag.lower() not in tags:
+            raise ValueError(f"tag must be one of {', '.join(tags.columns)}; got {tag!r}.")
+        rows = rows & tags[tag.lower()].to_numpy()
+    X, Y, tags = X[rows], Y[rows], tags[rows]
+    return (X, Y) if return_X_y else Bunch(data=X, target=Y, tags=tags)
 
 
 def load_toy_questions(*, keep_code: bool = False) -> pd.DataFrame:
