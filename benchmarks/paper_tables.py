@@ -51,9 +51,10 @@ def models() -> dict[str, Any]:
     }
 
 
-def table_1(subset: Any, n_splits: int) -> None:
+def table_1(subset: Any, n_splits: int, left_out: tuple[str, ...] = ()) -> None:
     X, Y = load_question_entities(subset, return_X_y=True)
-    table = compare_models(models(), X, Y, cv=LabelCoveringSplit(n_splits))
+    chosen = {name: model for name, model in models().items() if not name.endswith(left_out)}
+    table = compare_models(chosen, X, Y, cv=LabelCoveringSplit(n_splits))
 
     def cells(name: str, columns: list[str], published: list[float] | None) -> Iterator[str]:
         yield name
@@ -91,4 +92,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)  # without smoothing, some rows are impossible
     table_1("paper", 20)
     table_2()
-    table_1("all", 5)
+    # The samplers repeat elimination, and benchmarks.evidence has CatBoost on all the questions.
+    table_1("all", 5, left_out=("CatBoost", "weighting", "Gibbs", "rejection"))
