@@ -31,7 +31,7 @@ class Hub(BaseHTTPRequestHandler):
         self.send_header("X-Repo-Commit", commit)
         self.send_header("ETag", hashlib.sha256(content).hexdigest())
         self.send_header("Content-Length", str(len(content) if status == 200 else 0))
-        if status == 404:
+        if status == 404 and name.endswith(".json"):  # for the others, answer as a mirror does
             self.send_header("X-Error-Code", "EntryNotFound")
         self.end_headers()
         if self.command == "GET" and status == 200:

@@ -64,10 +64,14 @@ def complete_snapshot(name: str, folder: Path) -> None:
 def _download(name: str, folder: Path, file: str) -> bool:
     """Return whether the model has this file. For a commit, a cached file costs no request."""
     import huggingface_hub as hub
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError
 
     try:
         hub.hf_hub_download(name, file, revision=folder.name)
-    except RemoteEntryNotFoundError:
+    except EntryNotFoundError as error:
+        # A mirror's 404 lacks the Hub's error code, and then arrives only as the cause.
+        response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+        if response is None or response.status_code != 404:
+            raise
         return False
     return True
