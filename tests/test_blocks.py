@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 from numpy.testing import assert_array_equal
 
 from skbn import CodeBERTEntityVectorizer as Vectorizer
+from skbn.tagging import highlight
 from skbn.tagging._blocks import find_blocks
 from skbn.tagging._output import read_block
 from tests.tiny_models import save_roberta
@@ -93,6 +94,14 @@ def test_the_vectorizer_reads_blocks(revision):
     assert spans["class"].tolist() == expected
     assert spans["text"][1] == f"```\n{JAVA_TRACE}\n```"
     assert vectorizer.set_output(transform="pandas").transform([text])["ERROR_NAME"][0] == 1
+
+
+@given(st.lists(st.sampled_from(["```", "~~~", "\n", "\n```\n", "`", " Java", PYTHON_TRACE, "/"])))
+def test_any_markdown_gives_spans_that_can_be_shown(parts):
+    text = "".join(parts)
+    spans = Vectorizer("compact", names={"MINE": ["java"]}).extract([text])
+    assert highlight([text], spans).count("<mark") == len(spans)
+    assert spans["start"].is_monotonic_increasing
 
 
 def test_a_tagger_that_knows_no_marks_sees_none(tmp_path):

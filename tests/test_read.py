@@ -532,6 +532,16 @@ def test_filters_refuse_what_they_cannot_apply(columns, options, message):
         filter_questions(pd.DataFrame(columns), **options)
 
 
+def test_bundled_questions_split_by_community():
+    everything = load_question_entities()
+    python = load_question_entities(tag="Python")
+    assert python.data.index.equals(everything.tags.index[everything.tags["python"]])
+    assert 1000 < len(python.target) < 5000
+    assert load_question_entities("paper").tags["android"].all()
+    with pytest.raises(ValueError, match="tag must be one of .*python.*got 'pyton'"):
+        load_question_entities(tag="pyton")
+
+
 def test_bundled_subsets_nest(paper, toy):
     everything, android = load_question_entities(), load_question_entities("short_android")
     assert everything.data.shape == everything.target.shape == (31_146, 25)
