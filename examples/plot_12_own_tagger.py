@@ -7,7 +7,7 @@ else. It keeps its own 25 classes.
 """
 
 # %%
-# A span is a text's position, a start, an end and a class. ``read_conll`` gives the same from a file.
+# A span is a text's position, a start, an end and a class, as ``read_conll`` gives them.
 from tempfile import TemporaryDirectory
 
 import numpy as np

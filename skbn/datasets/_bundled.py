@@ -13,7 +13,10 @@ DATA = Path(__file__).with_name("data")
 
 
 def load_question_entities(
-    subset: Literal["all", "short_android", "paper"] = "all", *, tag: str | None = None, return_X_y: bool = False
+    subset: Literal["all", "short_android", "paper"] = "all",
+    *,
+    tag: str | None = None,
+    return_X_y: bool = False,
 ) -> Bunch | tuple[pd.DataFrame, pd.DataFrame]:
     """Load the entity classes in the titles and bodies of 31,146 Stack Overflow questions.
 
