@@ -18,9 +18,9 @@ from skbn.tagging import evaluate_tagger, train_tagger
 from skbn.tagging._annotate import read_words
 from skbn.tagging._blocks import find_blocks
 from skbn.tagging._output import read_block
-from skbn.tagging._spans import gather_words, join_words
+from skbn.tagging._spans import gather_words
 from tools.corpus import Entity, Post, read_parts, read_posts, to_texts
-from tools.scoring import f1
+from tools.scoring import entities_of, f1
 
 SENTENCES = Path(__file__).with_name("data") / "present_day_sentences.txt"
 NAME_LISTS = Path(__file__).parents[1] / "tools" / "names"
@@ -44,12 +44,8 @@ def on_corpus_words(tagger: CodeBERTEntityVectorizer, texts: list[str]) -> set[E
                 yield spans
 
     words = gather_words(texts, map(lines_of_words, texts))
-    labels, logits, _ = read_words(words, source, "cpu")
-    return {
-        (row, start, end, source.classes.names[number])
-        for row, spans in enumerate(join_words(words, labels, logits, source.classes))
-        for start, end, number, _ in spans.tolist()
-    }
+    labels, _, _ = read_words(words, source, "cpu")
+    return entities_of(words, labels, source.classes)
 
 
 def corpus_scores(tagger: CodeBERTEntityVectorizer, dev: list[Post]) -> dict[str, float]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from skbn.tagging._classes import read_classes
+from skbn.tagging._classes import Classes, read_classes
 from skbn.tagging._sequences import best_sequence_scores
 from skbn.tagging._spans import Words, join_words
 from tools.corpus import LABELS, Entity, Post, to_texts, words_of
@@ -14,10 +14,14 @@ CLASSES = read_classes(LABELS)
 
 def decode(words: Words, logits: np.ndarray) -> set[Entity]:
     labels = best_sequence_scores(logits, words.sentence_lengths).argmax(axis=1)
-    by_text = join_words(words, labels, np.zeros_like(logits), CLASSES)
+    return entities_of(words, labels, CLASSES)
+
+
+def entities_of(words: Words, labels: np.ndarray, classes: Classes) -> set[Entity]:
+    no_probabilities = np.zeros((len(labels), len(classes.names)))
     return {
-        (row, start, end, CLASSES.names[number])
-        for row, spans in enumerate(by_text)
+        (row, start, end, classes.names[number])
+        for row, spans in enumerate(join_words(words, labels, no_probabilities, classes))
         for start, end, number, _ in spans.tolist()
     }
 
