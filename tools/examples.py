@@ -37,10 +37,10 @@ def example_loss(logits: torch.Tensor, examples: list[Example]) -> torch.Tensor:
     return torch.nn.functional.cross_entropy(logits, targets)
 
 
-def corpus_examples(parts: dict[str, list[Post]], marked: bool) -> list[Example]:
+def corpus_examples(parts: dict[str, list[Post]]) -> list[Example]:
     examples = []
     for part in ("stack train", "github train"):
-        texts, entities = to_texts(parts[part], marked)
+        texts, entities = to_texts(parts[part], marked=True)
         words = words_of(texts)
         labels = iter(label_words(words, entities))
         for sentence in words.sentences:

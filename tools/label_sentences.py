@@ -37,7 +37,7 @@ def first_tagger(sentences: list[list[str]]) -> np.ndarray:
 def load_teacher(data: Path, build: Path, name: str) -> Callable[[list[list[str]]], np.ndarray]:
     if name == "first":
         return first_tagger
-    corpus = corpus_examples(read_parts(data), marked=True)
+    corpus = corpus_examples(read_parts(data))
     teacher = new_teacher(name, WordFeatures(data, build), corpus)
     teacher.load_state_dict(torch.load(build / f"{name}.teacher"))
     return teacher.eval().log_probabilities

@@ -118,7 +118,7 @@ def main(data: Path, build: Path, epochs: int) -> None:
     parts, features, out = read_parts(data), WordFeatures(data, build), build / "compact"
     tokenizer = load_tokenizer(build, features)
     student = Student(piece_features(tokenizer, features))
-    corpus = corpus_examples(parts, marked=True)
+    corpus = corpus_examples(parts)
     batches = draw_batches(teacher_examples(build), corpus, tokenizer, epochs)
 
     def loss_of(batch: list[Encoded]) -> torch.Tensor:

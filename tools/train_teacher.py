@@ -39,7 +39,7 @@ def main(data: Path, build: Path, name: str, epochs: int) -> None:
     torch.manual_seed(seed)
     rng, batch_rng = random.Random(seed), np.random.default_rng(seed)
     parts = read_parts(data)
-    corpus = corpus_examples(parts, marked=True)
+    corpus = corpus_examples(parts)
     swapper = Swapper(corpus, rng)
     batches = []
     for _ in range(epochs):
