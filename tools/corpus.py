@@ -91,4 +91,5 @@ def to_texts(posts: list[Post], marked: bool) -> tuple[list[str], list[Entity]]:
 
 
 def words_of(texts: list[str]) -> Words:
+    """Unlike ``prose_words``, see no blocks: a stray fence would hide labelled sentences."""
     return gather_words(texts, (split_sentences(text, 0, len(text), True) for text in texts))
