@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import wraps
+from numbers import Real
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.utils import _safe_indexing, check_array
-from sklearn.utils.validation import _check_sample_weight, validate_data
+from sklearn.utils.validation import validate_data
+
+from skbn._sklearn import count_rows
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
@@ -242,11 +245,27 @@ def check_same_rows(n_samples: int, matrix: Matrix, role: str) -> None:
 
 
 def to_weights(sample_weight: Any, X: Any) -> np.ndarray | None:
+    """Return a weight for each row of X, or None if there are no weights."""
     if sample_weight is None:
         return None
     if np.ma.is_masked(sample_weight):
         raise ValueError("sample_weight has masked entries. Give those rows a weight, such as 0.")
-    weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+    n_samples = count_rows(X)
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(n_samples, sample_weight)
+    weights = check_array(
+        sample_weight,
+        ensure_2d=False,
+        dtype=np.float64,
+        order="C",
+        ensure_non_negative=True,
+        input_name="sample_weight",
+    )
+    if weights.shape != (n_samples,):
+        raise ValueError(
+            f"sample_weight must hold one number for each of the {n_samples} rows, but has the "
+            f"shape {weights.shape}."
+        )
     if not weights.any():
         raise ValueError(
             "sample_weight is zero for every row. At least one weight must be positive."

@@ -8,11 +8,11 @@ import pandas as pd
 from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.utils import Tags, _safe_indexing
-from sklearn.utils._param_validation import Interval
 
 from skbn._classifiers.base import MultiLabelClassifier
 from skbn._classifiers.labels import label_probabilities
 from skbn._classifiers.per_label import label_frequencies
+from skbn._sklearn import Interval
 from skbn._validation import (
     all_or_nothing,
     column_names,

@@ -9,6 +9,7 @@ from tests.conftest import ROOT
 NETWORK_HALF = [
     "_jit",
     "_saved",
+    "_sklearn",
     "_validation",
     "_drawing",
     "_network",
@@ -19,7 +20,7 @@ NETWORK_HALF = [
     "inspection",
     "plotting",
 ]
-TEXT_HALF = ["_saved", "datasets", "tagging"]
+TEXT_HALF = ["_saved", "_sklearn", "datasets", "tagging"]
 LAYERS = [NETWORK_HALF, TEXT_HALF, [*NETWORK_HALF, *TEXT_HALF, "_titles"]]
 ONLY_IMPORTERS = {
     "pgmpy": ("skbn._network.pgmpy_bridge",),
@@ -66,3 +67,14 @@ def test_heavy_libraries_have_one_importer_each():
     for module, names in IMPORTS.items():
         for name in names:
             assert module.startswith(ONLY_IMPORTERS.get(name.split(".")[0], "")), module
+
+
+def test_one_module_imports_the_private_api_of_scikit_learn():
+    documented = {"sklearn.utils._safe_indexing"}
+    importers = {
+        module
+        for module, names in IMPORTS.items()
+        for name in set(names) - documented
+        if name.startswith("sklearn.") and "._" in name
+    }
+    assert importers == {"skbn._sklearn"}

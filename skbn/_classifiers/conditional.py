@@ -4,9 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import Tags, get_tags, indexable
-from sklearn.utils._param_validation import HasMethods, StrOptions
 from sklearn.utils.metadata_routing import MetadataRouter
-from sklearn.utils.validation import _num_samples
 
 from skbn._classifiers import folds
 from skbn._classifiers.blend import Blend, fit_blend
@@ -24,6 +22,7 @@ from skbn._network.edges import FittedGraph, measure_binary_edges
 from skbn._network.learner import Search
 from skbn._network.learning.packing import pack
 from skbn._network.learning.regression import RegressionScorer, row_tables
+from skbn._sklearn import HasMethods, StrOptions, count_rows
 from skbn._validation import (
     Matrix,
     all_or_nothing,
@@ -248,7 +247,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         else:
             self._validate_params()
             (X,) = indexable(unmask(X))
-            labels = self._read_targets(y, _num_samples(X), allow_nan=True)
+            labels = self._read_targets(y, count_rows(X), allow_nan=True)
             remember_columns(self, X)
         return X, to_dense(labels).astype(np.float64)
 

@@ -10,7 +10,8 @@ from sklearn.model_selection import KFold, check_cv
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import _check_method_params
+
+from skbn._sklearn import params_for_rows
 
 Split = tuple[np.ndarray, np.ndarray]  # the training rows and the test rows
 Params = dict[str, Any]
@@ -74,7 +75,7 @@ def predict_folds(
             _safe_indexing(X, train),
             _safe_indexing(y, train),
             _safe_indexing(X, test),
-            **_check_method_params(X, fit_params, train),
+            **params_for_rows(X, fit_params, train),
         )
         for train, test in splits
     )

@@ -4,12 +4,12 @@ from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
 from skbn._classifiers.base import MultiLabelClassifier
 from skbn._classifiers.targets import TargetQueries
 from skbn._network.edges import measure_binary_edges
 from skbn._network.inference import queries
+from skbn._sklearn import Interval
 
 
 class NetworkClassifier(MultiLabelClassifier, TargetQueries):

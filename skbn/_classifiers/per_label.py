@@ -7,10 +7,10 @@ from scipy.special import logit
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import _check_method_params, _num_samples
 
 from skbn._classifiers.labels import label_probabilities
 from skbn._network.learning.regression import MAX_LOGIT
+from skbn._sklearn import count_rows, params_for_rows
 
 
 def fit_per_label(
@@ -23,7 +23,7 @@ def fit_per_label(
 
 def per_label_logits(models: list[Any], X: Any) -> np.ndarray:
     """Return the log odds that the models of ``fit_per_label`` give, a column for each."""
-    probabilities = np.empty((_num_samples(X), len(models)))
+    probabilities = np.empty((count_rows(X), len(models)))
     for label, model in enumerate(models):
         if isinstance(model, float):
             probabilities[:, label] = model
@@ -52,6 +52,6 @@ def _fit_label(estimator: Any, X: Any, y: np.ndarray, fit_params: dict[str, Any]
         return float(label_frequencies(y, weights))
     observed = np.flatnonzero(~np.isnan(y))
     if len(observed) < len(y):
-        fit_params = _check_method_params(X, fit_params, observed)
+        fit_params = params_for_rows(X, fit_params, observed)
         X, y = _safe_indexing(X, observed), y[observed]
     return clone(estimator).fit(X, y.astype(np.int64), **fit_params)

@@ -7,13 +7,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.utils import Tags, get_tags
-from sklearn.utils._param_validation import HasMethods, Interval
 from sklearn.utils.metadata_routing import MetadataRouter
-from sklearn.utils.validation import _num_samples
 
 from skbn._classifiers import folds
 from skbn._classifiers.base import MultiLabelClassifier
 from skbn._classifiers.labels import label_order, label_probabilities
+from skbn._sklearn import HasMethods, Interval, count_rows
 from skbn._validation import all_or_nothing, to_dense, to_weights, unmask
 
 # With this many positives, a label's own rows and the model's probabilities count equally.
@@ -131,7 +130,7 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         self
         """
         self._validate_params()
-        Y = to_dense(self._read_targets(y, _num_samples(X), allow_nan=True))
+        Y = to_dense(self._read_targets(y, count_rows(X), allow_nan=True))
         weights = to_weights(sample_weight, Y)
         metadata = {"sample_weight": weights, **params}
         fit_params, split_params = folds.route_params(self.get_metadata_routing, metadata)

@@ -13,7 +13,6 @@ from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions, validate_parameter_constraints
 
 from skbn._network.arrays import MAX_NODES, MAX_PARENTS, Network, to_arrays, to_graph
 from skbn._network.blocks import row_blocks
@@ -21,6 +20,7 @@ from skbn._network.edges import FittedGraph
 from skbn._network.inference import queries
 from skbn._network.inference.stopping import stopped_on_exit
 from skbn._saved import Versioned
+from skbn._sklearn import Interval, StrOptions, validate_parameter_constraints
 
 # (network, evidence, targets, and perhaps a sampler's options) -> the answer for each row
 Query = Callable[..., queries.Answer]

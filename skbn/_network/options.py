@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
 from skbn._network.base import NetworkEstimator
 from skbn._network.columns import Table, as_table, categorical_places, read_table
 from skbn._network.encoder import MAX_STATES
+from skbn._sklearn import HasMethods, Interval, StrOptions
 from skbn._validation import remember_columns
 
 

@@ -9,13 +9,13 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from skbn._classifiers.folds import make_splits
 from skbn._classifiers.labels import to_targets
 from skbn._classifiers.per_label import label_frequencies
 from skbn._saved import Versioned
+from skbn._sklearn import Interval
 from skbn._titles.features import Features, fit_features
 from skbn._titles.questions import to_questions
 from skbn._titles.ridge import Design, fit_ridge

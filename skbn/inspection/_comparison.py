@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn.utils import check_consistent_length, check_scalar
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import _num_samples
 
 from skbn._network.base import to_seed
+from skbn._sklearn import count_rows
 from skbn.inspection._dependence import compare_pairs, count_pair, to_z_scores
 from skbn.inspection._rows import Refitter, stack_rows
 
@@ -123,7 +123,7 @@ def compare_networks(
     y = None if y1 is None else stack_rows(y1, y2, "y")
     seed = to_seed(random_state)
     pool = _Pool(Refitter(estimator, stack_rows(X1, X2, "X"), y, seed))
-    sample_of_row = np.repeat([0, 1], [_num_samples(X1), _num_samples(X2)])
+    sample_of_row = np.repeat([0, 1], [count_rows(X1), count_rows(X2)])
 
     real = pool.compare(sample_of_row, seed)
     seeds = np.random.default_rng(seed).integers(2**31, size=n_permutations).tolist()
@@ -207,7 +207,7 @@ def _read_sample(sample: Any, role: str) -> tuple[Any, Any]:
     if len(sample) not in (1, 2):
         raise ValueError(f"{role} must be X or (X, y), but is a tuple of {len(sample)} items.")
     X, y = sample if len(sample) == 2 else (sample[0], None)
-    if _num_samples(X) == 0:
+    if count_rows(X) == 0:
         raise ValueError(f"{role} has no rows.")
     check_consistent_length(X, y)
     return X, y

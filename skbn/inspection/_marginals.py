@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 from sklearn.base import is_classifier
-from sklearn.utils.validation import _num_samples
 
+from skbn._sklearn import count_rows
 from skbn._unwrap import shown_names, unwrap
 from skbn.inspection._rows import feature_states
 
@@ -29,8 +29,8 @@ def node_marginals(
     known = {own[str(name)]: value for name, value in given.items()}
 
     if X is not None:
-        if _num_samples(X) != 1:
-            raise ValueError(f"X must hold one row, but has {_num_samples(X)}.")
+        if count_rows(X) != 1:
+            raise ValueError(f"X must hold one row, but has {count_rows(X)}.")
         for transformer in transformers:
             X = transformer.transform(X)
         known = {node: states[0] for node, states in feature_states(network, X).items()} | known

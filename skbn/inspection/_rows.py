@@ -7,9 +7,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing, indexable
-from sklearn.utils.validation import _num_samples
 
 from skbn._network.columns import as_table, categorical_places
+from skbn._sklearn import count_rows
 from skbn._unwrap import feature_nodes, shown_names, unwrap
 from skbn._validation import column_names, match_names, to_array, to_dense
 
@@ -29,7 +29,7 @@ class Refitter:
         for transformer in self.transformers:
             X = transformer.fit_transform(X, y)
         self.X, self.y = indexable(X, y)
-        self.n_samples = _num_samples(X)
+        self.n_samples = count_rows(X)
         self.network = self.new_network(seed).fit(self.X, self.y)
         self.names = shown_names(self.network, self.transformers)
         self._n_features = len(feature_nodes(self.network))

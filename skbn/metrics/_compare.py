@@ -10,10 +10,10 @@ from sklearn.base import clone
 from sklearn.model_selection import check_cv
 from sklearn.utils import Bunch
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
-from sklearn.utils.validation import _num_samples
 
 from skbn._classifiers import folds
 from skbn._classifiers.labels import label_order, label_probabilities, to_model_labels, to_targets
+from skbn._sklearn import count_rows
 from skbn._validation import column_names, to_dense, to_weights, unmask
 from skbn.metrics._scorer import get_scorer
 from skbn.metrics._scores import (
@@ -98,7 +98,7 @@ def compare_models(
         )
     metadata = {"sample_weight": sample_weight, "groups": groups, **(params or {})}
     X, y = unmask(X), unmask(y)
-    labels, _, label_names = to_targets(y, _num_samples(X), allow_nan=True)
+    labels, _, label_names = to_targets(y, count_rows(X), allow_nan=True)
     Y = to_dense(labels)
     weights = to_weights(metadata["sample_weight"], Y)
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_scalar
-from sklearn.utils.validation import _num_samples
 
 from skbn._classifiers.labels import to_targets
+from skbn._sklearn import count_rows
 from skbn._validation import to_dense
 
 
@@ -56,7 +56,7 @@ class LabelCoveringSplit(BaseCrossValidator):
             raise ValueError("LabelCoveringSplit needs the label matrix y.")
         if groups is not None:
             warnings.warn("LabelCoveringSplit ignores groups; use GroupShuffleSplit.", stacklevel=2)
-        Y = to_dense(to_targets(y, _num_samples(y), allow_nan=True).matrix) == 1
+        Y = to_dense(to_targets(y, count_rows(y), allow_nan=True).matrix) == 1
         Y = Y[:, Y.any(axis=0)]
         n_test = math.ceil(round(self.test_size * len(Y), 6))  # 0.07 * 100 is a little over 7
         n_train = len(Y) - n_test

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import StrOptions
 
 from skbn._saved import Versioned
+from skbn._sklearn import StrOptions
 from skbn.tagging import _records
 from skbn.tagging._cache import DiskCache, process_cache
 from skbn.tagging._jobs import tag
