@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from skbn.datasets import read_questions, to_prose
-from skbn.datasets._prose import parse_post
+from skbn.datasets._prose.convert import parse_post
 
 
 @pytest.mark.parametrize(

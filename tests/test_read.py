@@ -16,8 +16,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from skbn.datasets import _formats, filter_questions, load_question_entities, read_questions
+from skbn.datasets import filter_questions, load_question_entities, read_questions
 from skbn.datasets._api_usage import is_api_usage
+from skbn.datasets._reading import formats
 
 ROWS = [
     [
@@ -281,7 +282,7 @@ def test_raw_html_is_read_even_beside_flags_like_ours(read):
 @pytest.mark.parametrize("forbidden", ["&#x0E;", "&#0;", "&#xD83D;", "&#xFFFF;", "\x1b", "\uffff"])
 @pytest.mark.parametrize("piece_size", [5, 13, 1000])
 def test_a_character_that_xml_forbids_becomes_a_space(read, monkeypatch, forbidden, piece_size):
-    monkeypatch.setattr(_formats, "_XML_PIECE", piece_size)
+    monkeypatch.setattr(formats, "_XML_PIECE", piece_size)
     frame = read(f'<posts><row Title="a{forbidden}b&#xE9;&amp;#x0E;" Body="c"/></posts>')
     assert frame["title"].tolist() == ["a b\u00e9&#x0E;"]
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from skbn._validation import column_names, to_array
-from skbn.datasets._cells import to_tags
+from skbn.datasets._reading.cells import to_tags
 from skbn.tagging._texts import to_texts
 
 

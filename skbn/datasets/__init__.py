@@ -3,8 +3,8 @@
 from skbn.datasets._bundled import load_question_entities, load_toy_questions
 from skbn.datasets._fetch import fetch_questions
 from skbn.datasets._filter import filter_questions
-from skbn.datasets._prose import to_prose
-from skbn.datasets._read import read_questions
+from skbn.datasets._prose.convert import to_prose
+from skbn.datasets._reading.read import read_questions
 
 __all__ = [
     "fetch_questions",

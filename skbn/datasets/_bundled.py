@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skbn.datasets._read import read_questions
+from skbn.datasets._reading.read import read_questions
 
 DATA = Path(__file__).with_name("data")
 

@@ -17,8 +17,8 @@ from sklearn.utils import check_scalar
 from tqdm.auto import tqdm
 
 from skbn.datasets._api import EXTRA_SECONDS, request
-from skbn.datasets._formats import FROM_API
-from skbn.datasets._read import read_questions
+from skbn.datasets._reading.formats import FROM_API
+from skbn.datasets._reading.read import read_questions
 
 API_URL = "https://api.stackexchange.com/2.3/questions"
 _PAGE_SIZE = 100  # the most that the API allows

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from skbn.datasets._sources import open_decompressed
+from skbn.datasets._reading.sources import open_decompressed
 from skbn.tagging._classes import class_name
 from skbn.tagging._labelled import Entity, to_frame
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from lxml.html import defs
 
-from skbn.datasets._html import BLOCK_TAGS
+from skbn.datasets._prose.from_html import BLOCK_TAGS
 
 # Stands for the author's "<" in rendered Markdown, whose parser lets no NUL through.
 AUTHORS_BRACKET = "\0"

@@ -15,8 +15,8 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from skbn.datasets._guess import ADDRESS, SENTENCE
-from skbn.datasets._typed_tags import AUTHORS_BRACKET, escape_typed_tags
+from skbn.datasets._prose.detect import ADDRESS, SENTENCE
+from skbn.datasets._prose.typed_tags import AUTHORS_BRACKET, escape_typed_tags
 
 _MAX_DEPTH = 16  # markdown-it drops whatever lies 20 levels deep
 _ADDRESS = re.compile(ADDRESS, re.IGNORECASE)

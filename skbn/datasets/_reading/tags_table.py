@@ -6,10 +6,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from skbn.datasets._cells import to_id
-from skbn.datasets._columns import Columns, describe_lack
-from skbn.datasets._questions import tags_in
-from skbn.datasets._sources import Table, blaming
+from skbn.datasets._reading.cells import to_id
+from skbn.datasets._reading.columns import Columns, describe_lack
+from skbn.datasets._reading.questions import tags_in
+from skbn.datasets._reading.sources import Table, blaming
 
 
 def tags_file_beside(path: Path) -> Path | None:

@@ -5,10 +5,10 @@ from typing import Literal, get_args
 
 import pandas as pd
 
-from skbn.datasets._guess import guess_markup, starts_with_code
-from skbn.datasets._html import Post, has_url, read_html, squeeze_spaces
-from skbn.datasets._markdown import render_markdown
-from skbn.datasets._typed_tags import escape_unknown_tags
+from skbn.datasets._prose.detect import detect_markup, starts_with_code
+from skbn.datasets._prose.from_html import Post, has_url, read_html, squeeze_spaces
+from skbn.datasets._prose.from_markdown import render_markdown
+from skbn.datasets._prose.typed_tags import escape_unknown_tags
 
 Markup = Literal["auto", "html", "markdown", "text"]
 
@@ -76,7 +76,7 @@ def parse_post(
     if markup == "markdown" or is_markdown:
         return read_html(render_markdown(text, cautious=markup == "auto"), keep_code)
 
-    guess = guess_markup(text)
+    guess = detect_markup(text)
     if guess == "text":
         return _read_text(text, keep_lines=False)
     if guess == "html":

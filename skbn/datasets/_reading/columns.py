@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from skbn.datasets._csv import USE_PANDAS
-from skbn.datasets._formats import FROM_API
+from skbn.datasets._reading.csv_rows import USE_PANDAS
+from skbn.datasets._reading.formats import FROM_API
 
 FLAGS = ("has_link", "has_image", "has_code")
 

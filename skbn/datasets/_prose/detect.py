@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from skbn.datasets._html import BLOCK_TAGS
+from skbn.datasets._prose.from_html import BLOCK_TAGS
 
 # The start of a link's target: not the "1" of a[0](1).
 ADDRESS = (
@@ -60,7 +60,7 @@ _MARKDOWN = re.compile("|".join(_MARKDOWN_SIGNS.values()), re.MULTILINE)
 _OTHER_MARKUP = re.compile("|".join([*_HTML_SIGNS.values(), _INDENTED_CODE]), re.MULTILINE)
 
 
-def guess_markup(text: str) -> Literal["html", "markdown", "text"]:
+def detect_markup(text: str) -> Literal["html", "markdown", "text"]:
     """Name a text's markup. Text with a few tags in it counts as Markdown, which allows them."""
     if _starts_as_html(text):
         between_elements = _TEXT_ELEMENT.sub("", text).strip()

@@ -16,8 +16,8 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import pandas as pd
 
-from skbn.datasets._csv import number_repeats
-from skbn.datasets._formats import IsHeader, Row, Rows, open_rows
+from skbn.datasets._reading.csv_rows import number_repeats
+from skbn.datasets._reading.formats import IsHeader, Row, Rows, open_rows
 
 Source = str | os.PathLike[str] | pd.DataFrame
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 from xml.parsers import expat
 
-from skbn.datasets._csv import USE_PANDAS, csv_rows
+from skbn.datasets._reading.csv_rows import USE_PANDAS, csv_rows
 
 Row = dict[Any, Any]
 IsHeader = Callable[[Iterable[Any]], bool]

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from skbn.datasets._cells import GAPS, to_flag, to_id, to_id_and_title, to_tags, to_text
-from skbn.datasets._columns import FLAGS, Layout
-from skbn.datasets._formats import Row
-from skbn.datasets._guess import guess_markup
-from skbn.datasets._html import Post, squeeze_spaces
-from skbn.datasets._prose import Markup, parse_post
+from skbn.datasets._prose.convert import Markup, parse_post
+from skbn.datasets._prose.detect import detect_markup
+from skbn.datasets._prose.from_html import Post, squeeze_spaces
+from skbn.datasets._reading.cells import GAPS, to_flag, to_id, to_id_and_title, to_tags, to_text
+from skbn.datasets._reading.columns import FLAGS, Layout
+from skbn.datasets._reading.formats import Row
 
 DTYPES = {"id": object, "title": str, "body": str, "tags": object, **dict.fromkeys(FLAGS, bool)}
 
@@ -92,7 +92,7 @@ def _to_post(cells: dict[str, Any], layout: Layout, markup: Markup, keep_code: b
 
 def _saved_post(body: str, flags: list[bool], markup: Markup, keep_code: bool) -> Post:
     """Read a row of a frame of ours, whose body is prose already unless it plainly is HTML."""
-    if markup == "text" or (markup == "auto" and guess_markup(body) != "html"):
+    if markup == "text" or (markup == "auto" and detect_markup(body) != "html"):
         return Post(body, *flags)
     prose, *found = parse_post(body, markup, keep_code)
     return Post(prose, *(bool(seen or said) for seen, said in zip(found, flags, strict=True)))

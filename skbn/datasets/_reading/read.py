@@ -11,13 +11,20 @@ from typing import Any, NamedTuple, overload
 import pandas as pd
 from sklearn.utils import check_scalar
 
-from skbn.datasets._cells import to_numbers
-from skbn.datasets._columns import Columns
-from skbn.datasets._prose import Markup, check_markup
-from skbn.datasets._questions import DTYPES, Question, to_frame, to_question
-from skbn.datasets._sources import Source, Table, blaming, check_source, opened_once, tables_in
-from skbn.datasets._survey import survey
-from skbn.datasets._tags_table import indexed_tags, tags_file_beside
+from skbn.datasets._prose.convert import Markup, check_markup
+from skbn.datasets._reading.cells import to_numbers
+from skbn.datasets._reading.columns import Columns
+from skbn.datasets._reading.questions import DTYPES, Question, to_frame, to_question
+from skbn.datasets._reading.sources import (
+    Source,
+    Table,
+    blaming,
+    check_source,
+    opened_once,
+    tables_in,
+)
+from skbn.datasets._reading.table_roles import survey
+from skbn.datasets._reading.tags_table import indexed_tags, tags_file_beside
 
 
 class _Record(NamedTuple):

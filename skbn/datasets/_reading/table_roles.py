@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from itertools import islice
 from typing import NamedTuple
 
-from skbn.datasets._columns import Columns, describe_lack
-from skbn.datasets._sources import Table, blaming
+from skbn.datasets._reading.columns import Columns, describe_lack
+from skbn.datasets._reading.sources import Table, blaming
 
 _ROWS_WITHOUT_COLUMNS = 10_000  # answers may come before the first question
 _PROBLEMS_SHOWN = 10

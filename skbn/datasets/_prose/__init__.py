@@ -1,0 +1,1 @@
+"""Turn the body of a post into prose: plain sentences, as the taggers were trained on."""
