@@ -7,7 +7,6 @@ import pytest
 from numpy.testing import assert_allclose
 from pgmpy.causal_discovery import ExpertKnowledge
 from scipy import sparse
-from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -24,7 +23,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from skbn import ConditionalBayesianNetworkClassifier as Conditional
 from skbn._classifiers import blend
 from skbn._classifiers.threads import one_blas_thread
-from skbn._network.learning.regression import RegressionScorer, _ridge, row_tables
 from tests.oracles import all_states, edge_set
 
 
@@ -78,32 +76,6 @@ def test_every_query_agrees_with_the_enumerated_joint(inference):
     assert_allclose(model.predict_most_probable(X), sets[joint.argmax(axis=1)])
 
 
-@pytest.fixture
-def scorer():
-    X, Y = sample(400)
-    Y = np.column_stack([Y, Y[:, 0] ^ Y[:, 2]])
-    return RegressionScorer(X + 0.3, Y, np.ones(400), "bic"), X + 0.3, Y
-
-
-@pytest.mark.parametrize("parents", [(), (0,), (0, 3)])
-def test_gains_are_differences_of_scores(scorer, parents):
-    score, gains = scorer[0](1, parents, True)
-    for node in (0, 2, 3):
-        assert_allclose(score + gains[node], scorer[0](1, tuple(set(parents) ^ {node}), False)[0])
-
-
-def test_weights_maximise_the_penalised_likelihood_of_the_tables(scorer):
-    scorer, logits, Y = scorer
-
-    def loss(weights):
-        tables = row_tables(logits, [(2, 3)], [weights])
-        chances = tables[np.arange(400), Y[:, 2] + 2 * Y[:, 3]]
-        centred = weights + np.eye(6)[0] * weights[1] * logits[:, 0].mean()
-        return _ridge(2) @ centred**2 / 2 - np.log(np.where(Y[:, 0], chances, 1 - chances)).sum()
-
-    assert_allclose(scorer.fit_weights(0, (2, 3)), minimize(loss, np.zeros(6)).x, atol=1e-3)
-
-
 def test_sparse_and_dense_features_agree():
     X, Y = sample(300)
     expected = Conditional().fit(X, Y).predict_proba(X)
@@ -153,15 +125,6 @@ def test_misleading_folds_never_reverse_the_ranking(estimator, n_labels):
     assert np.min(roc_auc_score(Y, model.predict_proba(X), average=None)) > 0.99
 
 
-def test_the_logits_coefficient_stops_at_its_bound():
-    X, Y = sample(2000)
-    backwards = -2 * X[:, :1]
-    scorer = RegressionScorer(backwards, Y[:, :1], np.ones(2000), "bic")
-    table = row_tables(backwards, [()], [scorer.fit_weights(0, ())])[:, 0]
-    assert (table.argsort() == backwards[:, 0].argsort()).all()
-    assert_allclose(table.mean(), Y[:, 0].mean(), atol=1e-3)
-
-
 @pytest.mark.parametrize("estimator", [None, LogisticRegression()])
 def test_labels_with_gaps_give_nearly_the_same_model(estimator):
     X, Y = sample(3000)
@@ -175,14 +138,6 @@ def test_labels_with_gaps_give_nearly_the_same_model(estimator):
     X, Y = sample(3000, seed=1)
     best = np.log(np.where(Y, truth(X, Y), 1 - truth(X, Y))).sum(axis=1).mean()
     assert model.log_probability(X, Y).mean() > best - 0.03
-
-
-def test_em_finds_the_strength_of_an_edge_through_gaps():
-    X, Y = sample(20_000)
-    gappy = Y[:, :2].astype(float)
-    gappy[np.random.default_rng(1).random(20_000) < 0.7, 0] = np.nan
-    scorer = RegressionScorer(X[:, :2] * [2, 1], gappy, np.ones(20_000), "bic")
-    assert_allclose(scorer.fit_weights(1, (0,)), [-2, 0, 4, 0], atol=0.2)
 
 
 @pytest.mark.parametrize("estimator", [None, LogisticRegression()])

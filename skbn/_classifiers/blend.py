@@ -16,7 +16,8 @@ from sklearn.preprocessing import MaxAbsScaler, StandardScaler, normalize
 
 from skbn._classifiers import folds
 from skbn._classifiers.per_label import fit_per_label, label_frequencies
-from skbn._network.learning.regression import MAX_LOGIT, log_loss
+from skbn._network.learning.logistic import log_loss
+from skbn._network.learning.regression import MAX_LOGIT
 from skbn._validation import Matrix, stored_values, to_dense, to_narrow_csr
 
 _LINEAR_MEMBERS = {

@@ -284,7 +284,9 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         counts = np.array([_count_pair(Y[:, ends], weights) for ends in edges])
         self._edge_measures = measure_binary_edges(counts, problem.edge_gains(graph))
         self._check_inference()
-        self._weights = [scorer.fit_weights(child, parents) for child, parents in enumerate(graph)]
+        self._coefficients = [
+            scorer.fit_coefficients(child, parents) for child, parents in enumerate(graph)
+        ]
 
     def _node_names(self) -> list[str]:
         return [f"y_{name}" for name in self.label_names_]
@@ -318,13 +320,14 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
 
     def _condition(self, X: Matrix, rows: slice) -> tuple[Network, np.ndarray]:
         logits = X[rows]
-        tables = row_tables(logits, to_graph(self._parents), self._weights)
+        tables = row_tables(logits, to_graph(self._parents), self._coefficients)
         return binary_network(self._parents, tables), np.empty((len(logits), 0), np.int8)
 
     def _upgrade(self, state: dict[str, Any], version: int) -> None:
         super()._upgrade(state, version)
-        if "estimators_" in state:  # version 1 fitted every base model on a bare matrix
-            state["_needs_numbers"] = True
+        if "estimators_" in state:  # it was fitted
+            state["_needs_numbers"] = True  # version 1 fitted every base model on a bare matrix
+            state["_coefficients"] = state.pop("_weights")
 
 
 def _count_pair(pair: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
