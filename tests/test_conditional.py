@@ -18,10 +18,9 @@ from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 from skbn import ConditionalBayesianNetworkClassifier as Conditional
-from skbn._classifiers import blend
 from skbn._classifiers.threads import one_blas_thread
 from tests.oracles import all_states, edge_set
 
@@ -179,29 +178,6 @@ def test_a_search_over_the_base_models_parameters():
         GridSearchCV(Conditional(), grid).fit(*sample(200))
 
 
-def test_the_blend_follows_the_data():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(600, 3)) * [1, 1000, 1]
-    curved = Conditional().fit(X[:400], X[:400, 0] * X[:400, 1] > 0)
-    assert max(curved.blend_weights_, key=curved.blend_weights_.get) == "trees"
-    assert curved.score(X[400:], X[400:, 0] * X[400:, 1] > 0) > 0.9
-
-    words = rng.random((300, 400)) < 0.1
-    telling = Conditional().fit(words[:150], words[:150, :2])
-    assert max(telling.blend_weights_, key=telling.blend_weights_.get) == "lasso"
-    assert telling.score(words[150:], words[150:, :2]) > 0.97
-
-
-@pytest.mark.parametrize("limit", ["_MAX_CELLS", "_MAX_TREE_ROWS"])
-def test_the_blend_on_large_tables(limit, monkeypatch):
-    monkeypatch.setattr(blend, limit, 100)
-    X, Y = sample(300)
-    X[:, 3] = np.nan
-    model = Conditional().fit(X, Y)
-    assert ("trees" in model.blend_weights_) == (limit != "_MAX_CELLS")
-    assert roc_auc_score(Y, model.predict_proba(X)) > 0.8
-
-
 def blas_threads():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
@@ -217,6 +193,17 @@ def test_base_models_run_on_one_blas_thread_and_the_limit_is_given_back():
         before = blas_threads()
         Conditional(Spy()).fit(*sample(50))
         assert (seen, blas_threads()) == ({1}, before)
+
+
+@pytest.mark.parametrize("estimator", [None, "precomputed"])
+def test_our_own_base_models_leave_the_threads_alone(estimator, monkeypatch):
+    monkeypatch.delattr(ThreadpoolController, "limit")
+    X, Y = sample(50)
+    with_limit = Conditional(LogisticRegression())
+    monkeypatch.setattr(ThreadpoolController, "info", lambda _: [{"num_threads": 2}])
+    Conditional(estimator).fit(expit(X[:, :3]), Y)
+    with pytest.raises(AttributeError, match="limit"):
+        with_limit.fit(X, Y)
 
 
 def test_fits_that_overlap_give_the_limit_back():

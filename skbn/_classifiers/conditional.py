@@ -7,7 +7,7 @@ from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter
 
 from skbn._classifiers import folds
-from skbn._classifiers.blend import Blend, fit_blend
+from skbn._classifiers.blend.weighing import blend_logits, fit_blend
 from skbn._classifiers.network_base import NetworkClassifier
 from skbn._classifiers.per_label import (
     fit_per_label,
@@ -229,15 +229,14 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
             )
         for name in ("estimators_", "blend_weights_", "_blend"):
             self.__dict__.pop(name, None)
-        with one_blas_thread():
-            if self.estimator is None:
-                logits = self._fit_blend(X, Y, weights, splits)
-            elif self.estimator == "precomputed":
-                logits = self._given_logits(X)
-            else:
-                logits = self._fit_estimators(X, Y, splits, fit_params)
-            scorer = RegressionScorer(logits, Y[rows], row_weights, self.score_metric)
-            self._fit_graph(scorer, Y, weights)
+        if self.estimator is None:
+            logits = self._fit_blend(X, Y, weights, splits)
+        elif self.estimator == "precomputed":
+            logits = self._given_logits(X)
+        else:
+            logits = self._fit_estimators(X, Y, splits, fit_params)
+        scorer = RegressionScorer(logits, Y[rows], row_weights, self.score_metric)
+        self._fit_graph(scorer, Y, weights)
         return self
 
     def _read_training_rows(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
@@ -260,16 +259,16 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
             models = fit_per_label(self.estimator, X_train, Y_train, params, self.n_jobs)
             return per_label_logits(models, X_test)
 
-        self.estimators_ = fit_per_label(self.estimator, X, Y, fit_params, self.n_jobs)
-        return np.vstack(folds.predict_folds(fit_and_predict, X, Y, splits, fit_params))
+        with one_blas_thread():
+            self.estimators_ = fit_per_label(self.estimator, X, Y, fit_params, self.n_jobs)
+            return np.vstack(folds.predict_folds(fit_and_predict, X, Y, splits, fit_params))
 
     def _fit_blend(
         self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, splits: list[folds.Split]
     ) -> np.ndarray:
         """Fit the default base model, and return its out-of-fold logits."""
-        blend, logits = fit_blend(X, Y, weights, splits, self.n_jobs)
-        self._blend = blend._asdict()
-        self.blend_weights_ = dict(blend.weights)
+        self._blend, logits = fit_blend(X, Y, weights, splits, self.n_jobs)
+        self.blend_weights_ = dict(self._blend["weights"])
         return logits
 
     def _fit_graph(self, scorer: RegressionScorer, Y: np.ndarray, weights: Any) -> None:
@@ -309,7 +308,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         if hasattr(self, "estimators_"):
             return per_label_logits(self.estimators_, X)
         if hasattr(self, "_blend"):
-            return Blend(**self._blend).logits(X)
+            return blend_logits(self._blend, X)
         return self._given_logits(X)
 
     def _given_logits(self, X: Any) -> np.ndarray:

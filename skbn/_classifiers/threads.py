@@ -1,4 +1,12 @@
-"""Keep the linear algebra of many small fits on one thread."""
+"""Keep default threads from slowing down a base model that the user names.
+
+NumPy and SciPy each bring their own BLAS library, whose threads spin while they wait for work. A
+solver that calls the two in turn makes them fight for the cores. L-BFGS, the default solver of
+``LogisticRegression``, does so at every step, and can run over ten times slower than on one thread.
+
+skbn's own models avoid such solvers. A user's model is not ours to change, and OpenBLAS has no
+limit for one caller, so around that model's fits the limit is set for the whole process.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,11 +22,8 @@ _lock = Lock()
 def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread inside the block, and give it its threads back afterwards.
 
-    NumPy and SciPy each bring a pool of threads that spin while they wait. A solver that calls the
-    two in turn, as L-BFGS does, runs many times slower with them than without.
-
-    OpenBLAS has one limit for the whole process. A block that finds it at 1 leaves it alone: that
-    may be the doing of a block in another thread, and "restoring" it would make it last for good.
+    A block that finds the limit at 1 leaves it alone. That may be the doing of a block in another
+    thread, and to "restore" it would make it last for good.
     """
     with ExitStack() as stack:
         with _lock:
