@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from skbn.datasets import read_questions, to_prose
-from skbn.datasets._prose.convert import parse_post
+from skbn.datasets._prose.convert import read_post
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_markup_can_be_named():
     ],
 )
 def test_links_images_and_code_are_noticed(source, flags):
-    assert parse_post(source)[1:] == flags
+    assert read_post(source)[1:] == flags
 
 
 @given(st.lists(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1), max_size=5))

@@ -6,8 +6,9 @@ from typing import Literal, get_args
 import pandas as pd
 
 from skbn.datasets._prose.detect import detect_markup, starts_with_code
-from skbn.datasets._prose.from_html import Post, has_url, read_html, squeeze_spaces
+from skbn.datasets._prose.from_html import read_html
 from skbn.datasets._prose.from_markdown import render_markdown
+from skbn.datasets._prose.post import Post, has_url, squeeze_spaces
 from skbn.datasets._prose.typed_tags import escape_unknown_tags
 
 Markup = Literal["auto", "html", "markdown", "text"]
@@ -48,13 +49,13 @@ def to_prose(text: str, markup: Markup = "auto", *, keep_code: bool = False) -> 
     """
     check_markup(markup)
     if not isinstance(text, str):
-        if pd.isna(text) is True:
+        if pd.api.types.is_scalar(text) and pd.isna(text):
             return ""
         raise TypeError(
             f"to_prose takes one text, got {type(text).__name__}. "
             "For a column, use column.map(to_prose)."
         )
-    return parse_post(text, markup, keep_code).prose
+    return read_post(text, markup, keep_code).prose
 
 
 def check_markup(markup: Markup) -> None:
@@ -62,34 +63,34 @@ def check_markup(markup: Markup) -> None:
         raise ValueError(f"markup must be one of {get_args(Markup)}, got {markup!r}.")
 
 
-def parse_post(
+def read_post(
     text: str, markup: Markup = "auto", keep_code: bool = False, *, is_markdown: bool = False
 ) -> Post:
     """Return a body's prose, and what else it holds.
 
-    ``is_markdown`` spares ``"auto"`` its guess, where the source tells.
+    With ``is_markdown`` the source is known to use Markdown, so ``"auto"`` detects nothing.
     """
     if markup == "text":
-        return _read_text(text, keep_lines=keep_code)
+        return _read_text(text, keep_lines=keep_code)  # a typed fence needs its line breaks
     if markup == "html":
         return read_html(text, keep_code)
     if markup == "markdown" or is_markdown:
         return read_html(render_markdown(text, cautious=markup == "auto"), keep_code)
 
-    guess = detect_markup(text)
-    if guess == "text":
+    detected = detect_markup(text)
+    if detected == "text":
         return _read_text(text, keep_lines=False)
-    if guess == "html":
+    if detected == "html":
         return read_html(escape_unknown_tags(text), keep_code)
     if not starts_with_code(text):
-        text = text.lstrip()
-    return read_html(render_markdown(text, cautious=True, guessed=True), keep_code)
+        text = text.lstrip()  # or an indented first line would become a code block
+    return read_html(render_markdown(text, cautious=True, may_be_plain=True), keep_code)
 
 
 def _read_text(text: str, keep_lines: bool) -> Post:
-    """Put each paragraph on one line, unless fences that were typed must survive."""
+    """Put each paragraph on one line, or with ``keep_lines`` only make the line breaks alike."""
     prose = "\n".join(text.splitlines()).strip()
     if not keep_lines:
-        paragraphs = map(squeeze_spaces, _BLANK_LINE.split(prose))
-        prose = "\n\n".join(filter(None, paragraphs))
+        paragraphs = [squeeze_spaces(paragraph) for paragraph in _BLANK_LINE.split(prose)]
+        prose = "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
     return Post(prose, has_link=has_url(prose), has_image=False, has_code=False)

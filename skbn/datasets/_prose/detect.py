@@ -1,71 +1,114 @@
-"""Guess whether a text is HTML, Markdown or plain. In doubt it is plain, which loses nothing."""
+"""Detect whether a text is HTML, Markdown or plain. In doubt it is plain, which loses nothing.
+
+A repeat with a second plus sign (``*+``, ``++``) never gives back what it has matched. That keeps
+the time of each search in proportion to the text.
+"""
 
 import re
 from typing import Literal
 
 from skbn.datasets._prose.from_html import BLOCK_TAGS
 
-# The start of a link's target: not the "1" of a[0](1).
-ADDRESS = (
-    r"(?:[a-z]+://|mailto:|data:|www\.|\.{0,2}/|\#"
-    r"|[\w./%-]{1,200}\.(?:md|html?|pdf|png|jpe?g|gif|svg)\b)"
-)
-# A line of several words that ends as a sentence does.
-SENTENCE = r"(?=[^\W\d_]\S*+ )[^\n{}]*\S(?<!\.\.)[.?!][ \t\r]*+$"
+# How the target of a link starts. The "1" in a[0](1) is no such start.
+LINK_TARGET = r"""(?x:
+    [a-z]+:// | mailto: | data: | www\.
+    | \.{0,2}/                                            # a path
+    | \#                                                  # a place in the same page
+    | [\w./%-]{1,200} \. (?:md|html?|pdf|png|jpe?g|gif|svg)\b  # a file
+)"""
+SENTENCE = r"""(?x:
+    (?= [^\W\d_] \S*+ [ ] )  # starts with a letter, and has a second word
+    [^\n{}]* \S              # has no braces
+    (?<!\.\.) [.?!]          # ends with a full stop, but not with "..."
+    [ \t\r]*+ $
+)"""
 
-_FIRST_TAG = re.compile(r"\s*(?:<!--.{0,500}?-->\s*)?<(\w+)(?:[\s/][^<>]*)?>", re.DOTALL)
-# A whole page, or a start that no sentence about a tag has, such as "<p>I" or "<div><b>".
-_PLAINLY_HTML = re.compile(r"\s*<(?:!doctype html[^<>]*>\s*<|p>\S|\w+>\s*<\w)", re.IGNORECASE)
-_TEXT_ELEMENT = re.compile(
-    r"<(p|pre|code|li|td|h[1-6]|script|style)[\s>](?:[^<]++|<(?!/\1>))*+(?:</\1>)?", re.IGNORECASE
-)
 _INDENT = r"(?: {4}|\t)[ \t]*+"
-# No sentence, and with the start of a tag, an assignment or a call, or the end of a statement.
-_LINE_OF_CODE = rf"(?!{SENTENCE})(?:<|[^\n]* = |\S*\w\(|[^\n]*[;{{}}][ \r]*+$)"
-_STARTS_WITH_CODE = re.compile(rf"(?:[ \r]*+\n)*+{_INDENT}{_LINE_OF_CODE}", re.MULTILINE)
+_BLANK_LINE = r"(?:[ \r]*+\n)"
+_LINE_OF_CODE = rf"""(?x:
+    (?!{SENTENCE})
+    (?: <                         # a tag
+      | [^\n]* [ ]=[ ]            # an assignment
+      | \S*\w\(                   # a call
+      | [^\n]* [;{{}}] [ \r]*+ $  # the end of a statement
+    )
+)"""
+_STARTS_WITH_CODE = re.compile(rf"{_BLANK_LINE}*+{_INDENT}{_LINE_OF_CODE}", re.MULTILINE)
 
-# What plain text hardly ever holds. The possessive repeats (*+, ++) keep each search linear.
+# What plain text hardly ever holds.
 _MARKDOWN_SIGNS = {
     "fence": r"^[ \t>]*+(?:```[^`\n]*+|~~~(?:\w[^~\n]*+)?\r?)\n[ \t]*+\S",
     "fence before a blank line": r"^```\w*+\r?\n[^`]*+^```",
-    # `a` and `List`s, but not a compiler's `a' and `b'
-    "inline code": r"`(?<![\w`]`)`?+[^\s`](?:[^`\n]*+(?<!\s))``?+(?![^\Ws])",
-    # Not "# of rows" or a comment of one line
-    "heading": r"^\#\#{1,5} +\w|\A\# [A-Z][^\n]*+\n",
+    "inline code": r"""(?x:
+        ` (?<![\w`]`) `?+        # one or two backticks that start a word
+        [^\s`] [^`\n]*+ (?<!\s)  # code with no space at its ends, unlike a compiler's `a' and `b'
+        ``?+ (?![^\Ws])          # the end of the word, or a plural as in `List`s
+    )""",
+    "subheading": r"^\#{2,6} +\w",
+    "heading": r"\A\# [A-Z][^\n]*+\n",  # not "# of rows", nor a comment further down
     "underlined heading": r"\w\??\r?\n(?:===++|---++)\r?$",
-    "link": rf"\[[^\[\]\n]*+\]\({ADDRESS}|^ {{0,3}}\[[^\[\]\n]++\]: +https?://",
-    # Each with a space or punctuation outside it, unlike 2**3**4 and **/test/**
-    "bold": r"\*\*(?<![^\s(]\*\*)\*?+[\w`][^*\n]*+(?<![\s/])\*\*\*?+(?![^\s.,:;!?)])",
-    "italic": r"\*(?<!\S\*)[^\W\d_]{2,}+\*(?![^\s.,:;!?])",
-    # Two items, or two quoted lines, in a row
-    "list": r"^ *+(?:[-*+]|1\.) +\S[^\n]*+\n *+(?:[-*+]|[12]\.) +\S",
-    "quotation": r"^>(?!>)[^\n]*+\n>",
-    "table": r"^[ |:]*+---++[ :]*+\|",
+    "link": rf"\[[^\[\]\n]*+\]\({LINK_TARGET}",
+    "definition of a link": r"^ {0,3}\[[^\[\]\n]++\]: +https?://",
+    "bold": r"""(?x:
+        \*\* (?<![^\s(]\*\*) \*?+   # stars that start a word, unlike those in 2**3**4
+        [\w`] [^*\n]*+ (?<![\s/])   # words, unlike the path in **/test/**
+        \*\*\*?+ (?![^\s.,:;!?)])   # stars that end a word
+    )""",
+    "italic word": r"\*(?<!\S\*)[^\W\d_]{2,}+\*(?![^\s.,:;!?])",
+    "two list items": r"^ *+(?:[-*+]|1\.) +\S[^\n]*+\n *+(?:[-*+]|[12]\.) +\S",
+    "two quoted lines": r"^>(?!>)[^\n]*+\n>",
+    "line under a table's header": r"^[ |:]*+---++[ :]*+\|",
     "comment": r"^<!--",
 }
-# Tags that format a text, where a question about HTML would more likely name <div> or <span>.
-_HTML_SIGNS = {
+# These are Markdown too, but say nothing if they stand between the elements of an HTML page.
+# The tags are those that format a text; a question about HTML would rather name <div> or <span>.
+_WEAKER_SIGNS = {
     "first element": r"\A\s*+<(?P<first>a|b|i|em|span|strong)\b[^<>]*+>[^<]*+</(?P=first)>",
     "element": r"<(?P<name>code|em|kbd|strong|sub|summary|sup|b|i)>[^<]++</(?P=name)>",
-    "block": r"</(?:p|pre|ul|ol|blockquote)>\s*+(?:\Z|<p>)|<pre><code",
+    "end of a block": r"</(?:p|pre|ul|ol|blockquote)>\s*+(?:\Z|<p>)",
+    "code block": r"<pre><code",
     "link": r"<a href=[\"']?https?://[^<>]++>[^<]++</a>",
     "image": r"<img [^<>]*?src=[\"']?https?://",
     "line break": r"[\w.:?!]<br ?/?>[\w\r\n<]",
+    "indent after a colon": rf":[ \r]*+\n{_BLANK_LINE}++{_INDENT}(?!{SENTENCE})\S",
+    "indented code": rf"\n{_BLANK_LINE}{_INDENT}{_LINE_OF_CODE}",
 }
-_INDENTED_CODE = (
-    rf":[ \r]*+\n(?:[ \r]*+\n)++{_INDENT}(?!{SENTENCE})\S"  # announced by a colon
-    rf"|\n[ \r]*+\n{_INDENT}{_LINE_OF_CODE}"
+_MARKDOWN_SIGN = re.compile("|".join(_MARKDOWN_SIGNS.values()), re.MULTILINE)
+_WEAKER_SIGN = re.compile("|".join(_WEAKER_SIGNS.values()), re.MULTILINE)
+
+_FIRST_TAG = re.compile(
+    r"""
+    \s* (?: <!-- .{0,500}? --> \s* )?  # a comment may come first
+    < (?P<name>\w+) (?: [\s/][^<>]* )? >
+    """,
+    re.DOTALL | re.VERBOSE,
 )
-_MARKDOWN = re.compile("|".join(_MARKDOWN_SIGNS.values()), re.MULTILINE)
-_OTHER_MARKUP = re.compile("|".join([*_HTML_SIGNS.values(), _INDENTED_CODE]), re.MULTILINE)
+# No sentence about a tag starts like this.
+_CLEAR_START_OF_HTML = re.compile(
+    r"""
+    \s* (?: <!doctype[ ]html[^<>]*> \s* <
+          | <p>\S            # "<p>I use", unlike "<p> tags are"
+          | <\w+> \s* <\w    # two tags in a row
+        )
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_ELEMENT_WITH_TEXT = re.compile(
+    r"""
+    < (?P<name> p|pre|code|li|td|h[1-6]|script|style ) [\s>]
+    (?: [^<]++ | <(?!/(?P=name)>) )*+  # everything up to its closing tag
+    (?: </(?P=name)> )?
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def detect_markup(text: str) -> Literal["html", "markdown", "text"]:
     """Name a text's markup. Text with a few tags in it counts as Markdown, which allows them."""
     if _starts_as_html(text):
-        between_elements = _TEXT_ELEMENT.sub("", text).strip()
-        return "markdown" if _MARKDOWN.search(between_elements) else "html"
-    if _MARKDOWN.search(text) or _OTHER_MARKUP.search(text) or starts_with_code(text):
+        between_elements = _ELEMENT_WITH_TEXT.sub("", text).strip()
+        return "markdown" if _MARKDOWN_SIGN.search(between_elements) else "html"
+    if _MARKDOWN_SIGN.search(text) or _WEAKER_SIGN.search(text) or starts_with_code(text):
         return "markdown"
     return "text"
 
@@ -76,10 +119,11 @@ def starts_with_code(text: str) -> bool:
 
 
 def _starts_as_html(text: str) -> bool:
+    is_clear = bool(_CLEAR_START_OF_HTML.match(text))
     first_tag = _FIRST_TAG.match(text)
     if first_tag is None:
-        return bool(_PLAINLY_HTML.match(text))
-    name = first_tag[1].lower()
+        return is_clear
+    name = first_tag["name"].lower()
     if name not in BLOCK_TAGS and name not in ("html", "head", "body"):
         return False
-    return bool(_PLAINLY_HTML.match(text)) or f"</{name}>" in text.lower()
+    return is_clear or f"</{name}>" in text.lower()

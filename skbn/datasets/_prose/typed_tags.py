@@ -7,8 +7,8 @@ from lxml.html import defs
 
 from skbn.datasets._prose.from_html import BLOCK_TAGS
 
-# Stands for the author's "<" in rendered Markdown, whose parser lets no NUL through.
-AUTHORS_BRACKET = "\0"
+# In rendered Markdown, this stands for a "<" that the author typed. The parser lets no NUL through.
+TYPED_BRACKET = "\0"
 
 # The tags that Stack Exchange or GitHub let into a post.
 _FORMATTING_TAGS = {
@@ -18,41 +18,57 @@ _FORMATTING_TAGS = {
     "th", "thead", "tr", "tt", "ul",
 }  # fmt: skip
 _HTML_TAGS = defs.tags | BLOCK_TAGS
-_AUTHORS_TAG = re.compile(
-    rf"{AUTHORS_BRACKET}(?P<slash>/?)(?P<name>[A-Za-z][A-Za-z0-9]*+)"
-    rf"(?P<attributes>[\s/][^{AUTHORS_BRACKET}<>]*+)?>"
+_TYPED_TAG = re.compile(
+    rf"{TYPED_BRACKET}(?P<slash>/?)(?P<name>[A-Za-z][A-Za-z0-9]*+)"
+    rf"(?P<attributes>[\s/][^{TYPED_BRACKET}<>]*+)?>"
 )
-_AUTHORS_COMMENT = re.compile(rf"{AUTHORS_BRACKET}!--.*?(?:(?P<end>-->)|\Z)", re.DOTALL)
-_OPENING_TAG = re.compile(r"<([A-Za-z][^\s/<>]*+)(?![^<>]*+(?<=/)>)")
-_CLOSING_TAG = re.compile(r"</([^\s/<>]++)")
+_TYPED_COMMENT = re.compile(rf"{TYPED_BRACKET}!--.*?(?:(?P<end>-->)|\Z)", re.DOTALL)
+_CLOSES_ITSELF = r"[^<>]*+(?<=/)>"  # as <br/> does
+_OPENING_TAG = re.compile(rf"<(?P<name>[A-Za-z][^\s/<>]*+)(?!{_CLOSES_ITSELF})")
+_CLOSING_TAG = re.compile(r"</(?P<name>[^\s/<>]++)")
 _WORD_BEFORE = re.compile(r"(?<=\w )")
 _WORD_AFTER = re.compile(r" \w|[.,?!]")
 
 
 def escape_typed_tags(rendered: str) -> str:
     """Turn an author's tags back into HTML if they format the post, and into text if not."""
-    if AUTHORS_BRACKET not in rendered:
+    if TYPED_BRACKET not in rendered:
         return rendered
-    rendered = _AUTHORS_COMMENT.sub(lambda found: "" if found["end"] else found[0], rendered)
-    markup = _formatting_tag_starts(rendered)
-    return re.sub(AUTHORS_BRACKET, lambda at: "<" if at.start() in markup else "&lt;", rendered)
+    rendered = _TYPED_COMMENT.sub(_remove_if_closed, rendered)
+    markup_starts = _find_formatting_tags(rendered)
+
+    def restore(bracket: re.Match[str]) -> str:
+        return "<" if bracket.start() in markup_starts else "&lt;"
+
+    return re.sub(TYPED_BRACKET, restore, rendered)
 
 
 def escape_unknown_tags(source: str) -> str:
     """Keep as text each tag that HTML does not know and that is never closed."""
-    unknown = {name.lower() for name in _OPENING_TAG.findall(source)} - _HTML_TAGS
+    unknown = _tag_names(_OPENING_TAG, source) - _HTML_TAGS
     if not unknown:
         return source
-    unknown -= {name.lower() for name in _CLOSING_TAG.findall(source)}
-    return _OPENING_TAG.sub(
-        lambda tag: f"&lt;{tag[1]}" if tag[1].lower() in unknown else tag[0], source
-    )
+    never_closed = unknown - _tag_names(_CLOSING_TAG, source)
+
+    def escape(tag: re.Match[str]) -> str:
+        return f"&lt;{tag['name']}" if tag["name"].lower() in never_closed else tag[0]
+
+    return _OPENING_TAG.sub(escape, source)
 
 
-def _formatting_tag_starts(rendered: str) -> set[int]:
+def _tag_names(pattern: re.Pattern[str], source: str) -> set[str]:
+    return {name.lower() for name in pattern.findall(source)}
+
+
+def _remove_if_closed(comment: re.Match[str]) -> str:
+    return "" if comment["end"] else comment[0]
+
+
+def _find_formatting_tags(rendered: str) -> set[int]:
+    """Return where the typed tags start that are markup: images, line breaks, and closed pairs."""
     starts = set()
     still_open = defaultdict(list)
-    for tag in _AUTHORS_TAG.finditer(rendered):
+    for tag in _TYPED_TAG.finditer(rendered):
         name = tag["name"].lower()
         if name not in _FORMATTING_TAGS:
             continue
@@ -65,7 +81,8 @@ def _formatting_tag_starts(rendered: str) -> set[int]:
         elif not tag["slash"]:
             still_open[name].append(tag.start())
         elif still_open[name]:
-            starts |= {still_open[name].pop(), tag.start()}
+            opening = still_open[name].pop()
+            starts.update([opening, tag.start()])
     return starts
 
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from skbn.datasets._prose.convert import Markup, parse_post
+from skbn.datasets._prose.convert import Markup, read_post
 from skbn.datasets._prose.detect import detect_markup
-from skbn.datasets._prose.from_html import Post, squeeze_spaces
+from skbn.datasets._prose.post import Post, squeeze_spaces
 from skbn.datasets._reading.cells import GAPS, to_flag, to_id, to_id_and_title, to_tags, to_text
 from skbn.datasets._reading.columns import FLAGS, Layout
 from skbn.datasets._reading.formats import Row
@@ -84,15 +84,15 @@ def _to_post(cells: dict[str, Any], layout: Layout, markup: Markup, keep_code: b
     if layout.is_saved:
         return _saved_post(body, [to_flag(cells[flag]) for flag in FLAGS], markup, keep_code)
     if body or "markdown" not in cells:
-        return parse_post(body, markup, keep_code, is_markdown=layout.is_github)
+        return read_post(body, markup, keep_code, is_markdown=layout.is_github)
     body = to_text(cells["markdown"])
     body = html.unescape(body) if layout.is_escaped else body
-    return parse_post(body, markup, keep_code, is_markdown=True)
+    return read_post(body, markup, keep_code, is_markdown=True)
 
 
 def _saved_post(body: str, flags: list[bool], markup: Markup, keep_code: bool) -> Post:
     """Read a row of a frame of ours, whose body is prose already unless it plainly is HTML."""
     if markup == "text" or (markup == "auto" and detect_markup(body) != "html"):
         return Post(body, *flags)
-    prose, *found = parse_post(body, markup, keep_code)
+    prose, *found = read_post(body, markup, keep_code)
     return Post(prose, *(bool(seen or said) for seen, said in zip(found, flags, strict=True)))
