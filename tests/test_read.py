@@ -18,7 +18,7 @@ from pandas.testing import assert_frame_equal
 
 from skbn.datasets import filter_questions, load_question_entities, read_questions
 from skbn.datasets._api_usage import is_api_usage
-from skbn.datasets._reading import formats
+from skbn.datasets._reading import xml_rows
 
 ROWS = [
     [
@@ -282,7 +282,7 @@ def test_raw_html_is_read_even_beside_flags_like_ours(read):
 @pytest.mark.parametrize("forbidden", ["&#x0E;", "&#0;", "&#xD83D;", "&#xFFFF;", "\x1b", "\uffff"])
 @pytest.mark.parametrize("piece_size", [5, 13, 1000])
 def test_a_character_that_xml_forbids_becomes_a_space(read, monkeypatch, forbidden, piece_size):
-    monkeypatch.setattr(formats, "_XML_PIECE", piece_size)
+    monkeypatch.setattr(xml_rows, "_CHUNK_LENGTH", piece_size)
     frame = read(f'<posts><row Title="a{forbidden}b&#xE9;&amp;#x0E;" Body="c"/></posts>')
     assert frame["title"].tolist() == ["a b\u00e9&#x0E;"]
 
@@ -422,7 +422,7 @@ def test_a_missing_file_and_a_bad_chunksize_are_reported_at_once(read, tmp_path)
 def test_xml_entities_are_never_resolved(read, tmp_path):
     (tmp_path / "private.txt").write_text("private")
     doctype = f'<!DOCTYPE posts [<!ENTITY e SYSTEM "{(tmp_path / "private.txt").as_uri()}">]>'
-    with pytest.raises(ValueError, match="declares the XML entity 'e'"):
+    with pytest.raises(ValueError, match="may declare XML entities"):
         read(as_xml(doctype=doctype).replace("</posts>", "&e;</posts>"))
 
 

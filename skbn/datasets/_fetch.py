@@ -17,8 +17,8 @@ from sklearn.utils import check_scalar
 from tqdm.auto import tqdm
 
 from skbn.datasets._api import EXTRA_SECONDS, request
-from skbn.datasets._reading.formats import FROM_API
 from skbn.datasets._reading.read import read_questions
+from skbn.datasets._reading.rows import API_ONLY_COLUMN
 
 API_URL = "https://api.stackexchange.com/2.3/questions"
 _PAGE_SIZE = 100  # the most that the API allows
@@ -94,7 +94,7 @@ def fetch_questions(
                 raise OSError(f"Today's API quota is spent. {_kept(len(questions), folder)}")
     if len(questions) < n:
         warnings.warn(f"{site} has only {len(questions)} questions tagged {tag!r}.", stacklevel=2)
-    items = pd.DataFrame(list(questions.values())[:n], columns=[*_KEPT_FIELDS, FROM_API])
+    items = pd.DataFrame(list(questions.values())[:n], columns=[*_KEPT_FIELDS, API_ONLY_COLUMN])
     return read_questions(items, markup="html")
 
 

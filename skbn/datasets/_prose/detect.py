@@ -106,11 +106,15 @@ _ELEMENT_WITH_TEXT = re.compile(
 def detect_markup(text: str) -> Literal["html", "markdown", "text"]:
     """Name a text's markup. Text with a few tags in it counts as Markdown, which allows them."""
     if _starts_as_html(text):
-        between_elements = _ELEMENT_WITH_TEXT.sub("", text).strip()
-        return "markdown" if _MARKDOWN_SIGN.search(between_elements) else "html"
+        return "markdown" if _has_markdown_between_elements(text) else "html"
     if _MARKDOWN_SIGN.search(text) or _WEAKER_SIGN.search(text) or starts_with_code(text):
         return "markdown"
     return "text"
+
+
+def is_html(text: str) -> bool:
+    """Return whether :func:`detect_markup` says "html", without its search for Markdown."""
+    return _starts_as_html(text) and not _has_markdown_between_elements(text)
 
 
 def starts_with_code(text: str) -> bool:
@@ -127,3 +131,8 @@ def _starts_as_html(text: str) -> bool:
     if name not in BLOCK_TAGS and name not in ("html", "head", "body"):
         return False
     return is_clear or f"</{name}>" in text.lower()
+
+
+def _has_markdown_between_elements(text: str) -> bool:
+    between_elements = _ELEMENT_WITH_TEXT.sub("", text).strip()
+    return bool(_MARKDOWN_SIGN.search(between_elements))

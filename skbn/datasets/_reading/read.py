@@ -1,8 +1,9 @@
 """One tidy frame from any file or frame of questions."""
 
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
@@ -18,19 +19,13 @@ from skbn.datasets._reading.questions import DTYPES, Question, to_frame, to_ques
 from skbn.datasets._reading.sources import (
     Source,
     Table,
-    blaming,
     check_source,
-    opened_once,
+    explain_errors,
+    parsed_once,
     tables_in,
 )
-from skbn.datasets._reading.table_roles import survey
+from skbn.datasets._reading.table_roles import Roles, find_roles
 from skbn.datasets._reading.tags_table import indexed_tags, tags_file_beside
-
-
-class _Record(NamedTuple):
-    question: Question
-    kept_cells: list[Any]
-    has_types: bool
 
 
 @overload
@@ -116,90 +111,108 @@ def read_questions(
     source = check_source(path)
     tags_source = None if tags is None else check_source(tags)
     wanted = Columns(columns, _check_kept(keep_columns))
-    records = _read_records(source, tags_source, wanted, encoding, markup, keep_code)
-
-    def to_chunk(some: Iterable[_Record]) -> pd.DataFrame:
-        return _to_frame_with_kept_columns(list(some), wanted, source)
-
+    reader = _Reader(source, tags_source, wanted, markup, keep_code, encoding)
     if chunksize is None:
-        return to_chunk(records)
-    return _chunks(records, check_scalar(chunksize, "chunksize", Integral, min_val=1), to_chunk)
+        return reader.to_frame(list(reader.records()))
+    check_scalar(chunksize, "chunksize", Integral, min_val=1)
+    return reader.chunks(chunksize)
 
 
 def _check_kept(names: Iterable[Hashable] | None) -> list[Hashable]:
-    kept = [] if names is None else [names] if isinstance(names, str) else list(names)
+    if names is None:
+        return []
+    kept = [names] if isinstance(names, str) else list(dict.fromkeys(names))  # each name once
     if taken := [name for name in kept if name in DTYPES]:
         raise ValueError(f"keep_columns cannot hold {taken}: the result has such columns already.")
-    return list(dict.fromkeys(kept))
+    return kept
 
 
-def _chunks(
-    records: Iterator[_Record], size: int, to_chunk: Callable[[Iterable[_Record]], pd.DataFrame]
-) -> Iterator[pd.DataFrame]:
-    start = 0
-    while len(frame := to_chunk(islice(records, size))):
-        yield frame.set_axis(range(start, start + len(frame)))
-        start += len(frame)
+class _Record(NamedTuple):
+    question: Question
+    kept_cells: list[Any]
+    has_types: bool  # whether a number among the kept cells is a number, or still text
 
 
-def _to_frame_with_kept_columns(
-    records: list[_Record], columns: Columns, source: Path | pd.DataFrame
-) -> pd.DataFrame:
-    frame = to_frame(record.question for record in records)
-    for position, name in enumerate(columns.kept):
-        column = pd.Series([record.kept_cells[position] for record in records], dtype=object)
-        if isinstance(source, pd.DataFrame):
-            frame[name] = column.astype(source[columns.layout(tuple(source)).kept[position]].dtype)
-        elif all(record.has_types for record in records):
-            frame[name] = pd.Series(column.tolist())
-        else:
-            frame[name] = to_numbers(column)
-    return frame
+@dataclass
+class _Reader:
+    """The checked arguments of :func:`read_questions`, and its steps."""
+
+    source: Path | pd.DataFrame
+    tags_source: Path | pd.DataFrame | None
+    columns: Columns
+    markup: Markup
+    keep_code: bool
+    encoding: str | None
+
+    def records(self) -> Iterator[_Record]:
+        """Yield the questions of all the source's tables, with the tags of any table of tags."""
+        with ExitStack() as stack:
+            tables = tables_in(self.source, self.encoding)
+            if len(tables) == 1:
+                tables = [stack.enter_context(parsed_once(tables[0], self.columns.hold_questions))]
+            roles = find_roles(tables, self.columns)
+            tag_tables = self._find_tag_tables(roles)
+            tags_of = stack.enter_context(indexed_tags(tag_tables)) if tag_tables else None
+
+            for table in roles.question_tables:
+                with explain_errors(table.name):
+                    for record in self._records_in(table):
+                        if tags_of is not None:
+                            _add_tags(record.question, tags_of(record.question.id))
+                        yield record
+
+    def chunks(self, size: int) -> Iterator[pd.DataFrame]:
+        """Yield frames whose index counts on from one to the next."""
+        records = self.records()
+        n_read = 0
+        while some := list(islice(records, size)):
+            frame = self.to_frame(some)
+            frame.index += n_read
+            n_read += len(frame)
+            yield frame
+
+    def to_frame(self, records: list[_Record]) -> pd.DataFrame:
+        frame = to_frame(record.question for record in records)
+        has_types = all(record.has_types for record in records)
+        for place, name in enumerate(self.columns.kept):
+            cells = [record.kept_cells[place] for record in records]
+            if isinstance(self.source, pd.DataFrame):
+                own_name = self.columns.layout(tuple(self.source.columns)).kept[place]
+                frame[name] = pd.Series(cells, dtype=object).astype(self.source[own_name].dtype)
+            elif has_types:
+                frame[name] = pd.Series(cells)
+            else:
+                frame[name] = to_numbers(pd.Series(cells, dtype=object))
+        return frame
+
+    def _find_tag_tables(self, roles: Roles) -> list[Table]:
+        """Return the tables that the user named, or else the archive's, or else a file nearby."""
+        if self.tags_source is not None:
+            return tables_in(self.tags_source, self.encoding)
+        if roles.has_tags or isinstance(self.source, pd.DataFrame):
+            return roles.tag_tables
+        file = tags_file_beside(self.source)
+        return [] if file is None else tables_in(file, self.encoding)
+
+    def _records_in(self, table: Table) -> Iterator[_Record]:
+        n_other_rows = 0
+        with table.open(self.columns.hold_questions) as opened:
+            for row in opened.rows:
+                layout = self.columns.layout(tuple(row))
+                question = to_question(row, layout, self.markup, self.keep_code)
+                if question is not None:
+                    kept_cells = [None if name is None else row[name] for name in layout.kept]
+                    yield _Record(question, kept_cells, opened.has_types)
+                elif row and not layout.is_post:
+                    n_other_rows += 1
+        if n_other_rows:
+            warnings.warn(
+                f"{table.name}: skipped {n_other_rows} row(s) with neither a title nor a body "
+                "field.",
+                stacklevel=2,
+            )
 
 
-def _read_records(
-    source: Path | pd.DataFrame,
-    tags_source: Path | pd.DataFrame | None,
-    columns: Columns,
-    encoding: str | None,
-    markup: Markup,
-    keep_code: bool,
-) -> Iterator[_Record]:
-    with ExitStack() as stack:
-        tables = tables_in(source, encoding)
-        if len(tables) == 1:
-            tables = [stack.enter_context(opened_once(tables[0], columns.hold_questions))]
-        question_tables, tag_tables, has_tags = survey(tables, columns)
-        if tags_source is None and not has_tags and isinstance(source, Path):
-            tags_source = tags_file_beside(source)
-        if tags_source is not None:
-            tag_tables = tables_in(tags_source, encoding)
-
-        tags_of = stack.enter_context(indexed_tags(tag_tables)) if tag_tables else None
-        for table in question_tables:
-            with blaming(table.name):
-                for record in _records_in(table, columns, markup, keep_code):
-                    if tags_of is not None:
-                        identifier, own_tags = record.question.id, record.question.tags
-                        own_tags += [tag for tag in tags_of(identifier) if tag not in own_tags]
-                    yield record
-
-
-def _records_in(
-    table: Table, columns: Columns, markup: Markup, keep_code: bool
-) -> Iterator[_Record]:
-    n_foreign = 0
-    with table.open(columns.hold_questions) as (rows, has_types):
-        for row in rows:
-            layout = columns.layout(tuple(row))
-            question = to_question(row, layout, markup, keep_code)
-            if question is not None:
-                kept_cells = [None if name is None else row[name] for name in layout.kept]
-                yield _Record(question, kept_cells, has_types)
-            elif row and not layout.is_post:
-                n_foreign += 1
-    if n_foreign:
-        warnings.warn(
-            f"{table.name}: skipped {n_foreign} row(s) with neither a title nor a body field.",
-            stacklevel=2,
-        )
+def _add_tags(question: Question, tags: list[str]) -> None:
+    own = set(question.tags)
+    question.tags.extend(tag for tag in dict.fromkeys(tags) if tag not in own)

@@ -6,60 +6,60 @@ from itertools import islice
 from typing import NamedTuple
 
 from skbn.datasets._reading.columns import Columns, describe_lack
-from skbn.datasets._reading.sources import Table, blaming
+from skbn.datasets._reading.sources import Table, explain_errors
 
-_ROWS_WITHOUT_COLUMNS = 10_000  # answers may come before the first question
-_PROBLEMS_SHOWN = 10
-_ADVICE = 'Name yours, as in columns={"body": "text"}'
+_MAX_ROWS_TO_FIND_COLUMNS = 10_000  # answers may come before the first question
+_MAX_PROBLEMS_SHOWN = 10
 
 
-class Survey(NamedTuple):
+class Roles(NamedTuple):
     question_tables: list[Table]
     tag_tables: list[Table]
     has_tags: bool  # in either kind of table
 
 
-def survey(tables: list[Table], columns: Columns) -> Survey:
+def find_roles(tables: list[Table], columns: Columns) -> Roles:
     """Sort tables by what they hold, and refuse them if none holds questions.
 
     Only an archive has several. Its answers are passed over, and other members with a warning.
     """
     question_tables, tag_tables, problems = [], [], []
     has_tags = False
-    usual = Columns()
+    usual_columns = Columns()  # the user's names are for the questions alone
     for table in tables:
         try:
-            with blaming(table.name):
+            with explain_errors(table.name):
                 names = _column_names(table, columns)
-                is_beside_questions = len(tables) > 1 and not columns.hold_questions(names)
-                if is_beside_questions and usual.hold_answers(names):
+                is_other_member = len(tables) > 1 and not columns.hold_questions(names)
+                if is_other_member and usual_columns.hold_answers(names):
                     continue
-                if is_beside_questions and usual.hold_tags_alone(names):
+                if is_other_member and usual_columns.hold_tags_alone(names):
                     tag_tables.append(table)
+                    has_tags = True
                 else:
                     _check_columns(names, columns)
                     question_tables.append(table)
-                has_tags = has_tags or bool(columns.layout(names).tags)
+                    has_tags |= bool(columns.layout(names).tags)
         except ValueError as error:
             problems.append(str(error))
 
-    report = "\n".join(problems[:_PROBLEMS_SHOWN])
+    report = "\n".join(problems[:_MAX_PROBLEMS_SHOWN])
     if not question_tables:
         raise ValueError(report or f"None of {[table.name for table in tables]} holds questions.")
     if problems:
         warnings.warn(f"Skipped {len(problems)} member(s) of the archive.\n{report}", stacklevel=2)
-    return Survey(question_tables, tag_tables, has_tags or bool(tag_tables))
+    return Roles(question_tables, tag_tables, has_tags)
 
 
 def _column_names(table: Table, columns: Columns) -> tuple[Hashable, ...]:
     """Read on until all the wanted columns have been seen, as JSON and XML rows may omit some."""
-    names: dict[Hashable, None] = {}
+    names: dict[Hashable, None] = {}  # a set that keeps its order
     with table.open(columns.hold_questions) as opened:
-        for row in islice(opened.rows, _ROWS_WITHOUT_COLUMNS):
-            n_known = len(names)
+        for row in islice(opened.rows, _MAX_ROWS_TO_FIND_COLUMNS):
+            if row.keys() <= names.keys():
+                continue
             names |= dict.fromkeys(row)
-            is_news = len(names) > n_known
-            if is_news and columns.hold_questions(names) and not columns.missing_from(names):
+            if columns.hold_questions(names) and not columns.missing_from(names):
                 break
     return tuple(names)
 
@@ -68,4 +68,5 @@ def _check_columns(names: tuple[Hashable, ...], columns: Columns) -> None:
     if missing := columns.missing_from(names):
         raise ValueError(describe_lack(f"the columns {missing}", names))
     if not columns.hold_questions(names):
-        raise ValueError(describe_lack("a title and a body column", names, _ADVICE))
+        advice = 'Name yours, as in columns={"body": "text"}'
+        raise ValueError(describe_lack("a title and a body column", names, advice))

@@ -9,7 +9,7 @@ from typing import Any
 from skbn.datasets._reading.cells import to_id
 from skbn.datasets._reading.columns import Columns, describe_lack
 from skbn.datasets._reading.questions import tags_in
-from skbn.datasets._reading.sources import Table, blaming
+from skbn.datasets._reading.sources import Table, explain_errors
 
 
 def tags_file_beside(path: Path) -> Path | None:
@@ -30,10 +30,11 @@ def indexed_tags(tables: list[Table]) -> Iterator[Callable[[Any], list[str]]]:
         found = database.execute("SELECT tag FROM tags WHERE id = ? ORDER BY rowid", [identifier])
         return [tag for (tag,) in found]
 
+    # The empty name asks for a temporary file. Another thread may take the next chunk.
     with closing(sqlite3.connect("", check_same_thread=False)) as database:
         database.execute("CREATE TABLE tags (id, tag)")
         for table in tables:
-            with blaming(table.name):
+            with explain_errors(table.name):
                 database.executemany("INSERT INTO tags VALUES (?, ?)", _ids_and_tags(table))
         database.execute("CREATE INDEX by_id ON tags (id)")
         yield tags_of
