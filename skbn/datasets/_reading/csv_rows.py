@@ -26,7 +26,7 @@ def csv_rows(text: IO[str], is_header: IsHeader) -> Iterator[Row]:
     lines = chain(first_lines[n_above_header:], text)
     reader = _csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
     try:
-        header = next(reader, [])
+        header: list[str] = next(reader, [])
         names = number_repeats(header)
         yield dict.fromkeys(names, "")
         previous = None

@@ -121,7 +121,9 @@ def read_questions(
 def _check_kept(names: Iterable[Hashable] | None) -> list[Hashable]:
     if names is None:
         return []
-    kept = [names] if isinstance(names, str) else list(dict.fromkeys(names))  # each name once
+    if isinstance(names, str):
+        names = [names]
+    kept = list(dict.fromkeys(names))  # each name once
     if taken := [name for name in kept if name in DTYPES]:
         raise ValueError(f"keep_columns cannot hold {taken}: the result has such columns already.")
     return kept
