@@ -25,13 +25,13 @@ _STATED_WAIT = re.compile(r"available in (\d{1,9}) seconds")
 
 def request(url: str, query: dict[str, Any], key: str | None) -> dict[str, Any]:
     """Return the API's reply, or raise an OSError that never shows the key."""
-    address = f"{url}?{urlencode(query | ({'key': key} if key else {}))}"
-    for default_wait in (*_RETRY_SECONDS, None):
-        try:
-            response, reply = _get(address)
-        except (OSError, HTTPException, EOFError, zlib.error) as error:
-            problem = str(error)
-            break
+    if key:
+        query = query | {"key": key}
+    try:
+        response, reply = _get_with_retries(f"{url}?{urlencode(query)}")
+    except (OSError, HTTPException, EOFError, zlib.error) as error:
+        problem = str(error)
+    else:
         if "error_id" in reply:
             problem = f"{reply.get('error_name')}: {reply.get('error_message')}"
         elif isinstance(reply.get("items"), list):
@@ -39,16 +39,23 @@ def request(url: str, query: dict[str, Any], key: str | None) -> dict[str, Any]:
         else:
             problem = f"HTTP {response.status}, with a body that is not the API's JSON"
 
-        if default_wait is None or not _is_throttled(response, reply):
+    if key:
+        problem = problem.replace(key, "<key>").replace(quote_plus(key), "<key>")
+    raise OSError(f"The Stack Exchange API request failed ({problem}).")
+
+
+def _get_with_retries(address: str) -> tuple[Any, dict[str, Any]]:
+    """Repeat a request while it is throttled, unless the wait is too long."""
+    response, reply = _get(address)
+    for default_wait in _RETRY_SECONDS:
+        if not _is_throttled(response, reply):
             break
         wait = _stated_wait(response, reply, default_wait)
         if wait > _MAX_WAIT_SECONDS:
             break
         time.sleep(wait + EXTRA_SECONDS)
-
-    for spelling in (key, quote_plus(key)) if key else ():
-        problem = problem.replace(spelling, "<key>")
-    raise OSError(f"The Stack Exchange API request failed ({problem}).")
+        response, reply = _get(address)
+    return response, reply
 
 
 def _get(address: str) -> tuple[Any, dict[str, Any]]:
@@ -78,6 +85,7 @@ def _is_throttled(response: Any, reply: dict[str, Any]) -> bool:
 
 
 def _stated_wait(response: Any, reply: dict[str, Any], default: int) -> float:
+    """Return the seconds to wait. The API has no field for them, only its message."""
     if stated := _STATED_WAIT.search(str(reply.get("error_message"))):
         return int(stated[1])
     retry_after = response.headers.get("Retry-After", "")

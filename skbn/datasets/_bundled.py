@@ -51,7 +51,8 @@ def load_question_entities(
     if subset not in ("all", "short_android", "paper"):
         raise ValueError(f"subset must be 'all', 'short_android' or 'paper', got {subset!r}.")
     with np.load(DATA / "question_entities.npz") as saved:
-        index, classes = pd.Index(saved["id"], name="id"), saved["classes"].tolist()
+        index = pd.Index(saved["id"], name="id")
+        classes = saved["classes"].tolist()
         X = pd.DataFrame(saved["title"].astype(np.int32), index, classes)
         Y = pd.DataFrame(saved["body"].astype(np.int32), index, classes)
         tags = pd.DataFrame(saved["tags"], index, saved["tag_names"].tolist())

@@ -64,38 +64,80 @@ def fetch_questions(
         As from :func:`read_questions`, newest first. Posts are under CC BY-SA.
     """
     check_scalar(n, "n", Integral, min_val=1)
-    tag, site = (check_scalar(text, "tag and site", str).strip().lower() for text in (tag, site))
-    if not tag.strip(".") or not site.strip("."):
-        raise ValueError(f"tag and site must be names, got {tag!r} and {site!r}.")
+    tag = _check_name(tag, "tag")
+    site = _check_name(site, "site")
     folder = Path(get_data_home(data_home), "skbn", quote(site, safe=""), quote(tag, safe=""))
-    folder.mkdir(parents=True, exist_ok=True)
-    pages = [json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json"))]
-    questions = {item["question_id"]: item for page in pages for item in page["items"]}
-    last: dict[str, Any] = pages[-1] if pages else {"has_more": True, "not_before": 0, "next": {}}
-    query = {"site": site, "tagged": tag, "sort": "creation", "order": "desc", "filter": "withbody"}
+    query = {
+        "site": site,
+        "tagged": tag,
+        "sort": "creation",
+        "order": "desc",
+        "filter": "withbody",
+        "pagesize": _PAGE_SIZE,
+    }
+    download = _Download(folder, query, key)
+    questions = download.questions
 
-    progress = tqdm(
-        desc="Fetching", total=n, initial=min(len(questions), n), delay=1, disable=not verbose
-    )
-    with progress:
-        while len(questions) < n and last["has_more"]:
-            time.sleep(max(last["not_before"] - time.time(), 0))
+    n_done = min(len(questions), n)
+    with tqdm(desc="Fetching", total=n, initial=n_done, delay=1, disable=not verbose) as progress:
+        while len(questions) < n and download.has_more:
             try:
-                reply = request(API_URL, {**query, **last["next"], "pagesize": _PAGE_SIZE}, key)
+                download.fetch_next_page()
             except OSError as error:
-                raise OSError(f"{error} {_kept(len(questions), folder)}") from None
-            last = _to_page(reply, last["next"])
-            if last["items"] or pages:  # a misspelt or brand-new tag is worth asking for again
-                _save(last, folder / f"{len(pages):06}.json")
-                pages.append(last)
-            questions |= {item["question_id"]: item for item in last["items"]}
+                raise OSError(
+                    f"{error} The {len(questions)} questions so far are kept in {folder}; call "
+                    "again to carry on."
+                ) from None
             progress.update(min(len(questions), n) - progress.n)
-            if reply.get("quota_remaining") == 0 and len(questions) < n and last["has_more"]:
-                raise OSError(f"Today's API quota is spent. {_kept(len(questions), folder)}")
     if len(questions) < n:
         warnings.warn(f"{site} has only {len(questions)} questions tagged {tag!r}.", stacklevel=2)
-    items = pd.DataFrame(list(questions.values())[:n], columns=[*_KEPT_FIELDS, API_ONLY_COLUMN])
+    newest = list(questions.values())[:n]
+    items = pd.DataFrame(newest, columns=[*_KEPT_FIELDS, API_ONLY_COLUMN])
     return read_questions(items, markup="html")
+
+
+def _check_name(name: str, parameter: str) -> str:
+    name = check_scalar(name, parameter, str).strip().lower()
+    if not name.strip("."):  # it names a folder
+        raise ValueError(f"{parameter} must be a name, got {name!r}.")
+    return name
+
+
+class _Download:
+    """The pages of one query so far, each of which is a file that says where to go on."""
+
+    def __init__(self, folder: Path, query: dict[str, Any], key: str | None) -> None:
+        self.questions: dict[int, dict[str, Any]] = {}  # by id, since pages overlap
+        self._folder = folder
+        self._query = query
+        self._key = key
+        self._is_quota_spent = False
+        self._last_page: dict[str, Any] = {"has_more": True, "not_before": 0, "next": {}}
+        self._n_pages = 0
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in sorted(folder.glob("*.json")):
+            self._add(json.loads(path.read_bytes()))
+
+    @property
+    def has_more(self) -> bool:
+        return self._last_page["has_more"]
+
+    def fetch_next_page(self) -> None:
+        if self._is_quota_spent:
+            raise OSError("Today's API quota is spent.")
+        time.sleep(max(self._last_page["not_before"] - time.time(), 0))
+        position = self._last_page["next"]
+        reply = request(API_URL, self._query | position, self._key)
+        self._is_quota_spent = reply.get("quota_remaining") == 0
+        page = _to_page(reply, position)
+        if page["items"] or self._n_pages:  # a misspelt or brand-new tag is worth asking for again
+            _save(page, self._folder / f"{self._n_pages:06}.json")
+        self._add(page)
+
+    def _add(self, page: dict[str, Any]) -> None:
+        self.questions |= {item["question_id"]: item for item in page["items"]}
+        self._last_page = page
+        self._n_pages += 1
 
 
 def _to_page(reply: dict[str, Any], asked: dict[str, int]) -> dict[str, Any]:
@@ -121,10 +163,7 @@ def _to_page(reply: dict[str, Any], asked: dict[str, int]) -> dict[str, Any]:
 
 
 def _save(page: dict[str, Any], path: Path) -> None:
+    """Write the whole page or nothing, even if the process is stopped."""
     partial = path.with_suffix(f".{uuid.uuid4().hex}.partial")
     partial.write_text(json.dumps(page))
     partial.replace(path)
-
-
-def _kept(n_questions: int, folder: Path) -> str:
-    return f"The {n_questions} questions so far are kept in {folder}; call again to carry on."
