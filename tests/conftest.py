@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from skbn.datasets import load_question_entities, load_toy_questions
+from skbn.datasets import load_question_entities, load_toy_questions, read_questions
 from skbn.tagging import _jobs
 from skbn.tagging._cache import process_cache
 
@@ -29,6 +29,17 @@ def toy():
 @pytest.fixture(scope="session")
 def paper():
     return load_question_entities("paper", return_X_y=True)
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Save some text or bytes as a file, and read its questions."""
+
+    def save_and_read(content, name="questions.txt", **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_questions(tmp_path / name, **options)
+
+    return save_and_read
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def main(questions: Path, memory: Path | None) -> None:
     android = filter_questions(
         frame, tag="android", max_words=200, allow_links=False, allow_images=False
     )
-    points = np.array(list(map(api_usage_points, android["title"], android["body"])))
+    points = api_usage_points(android["title"], android["body"])
     paper = android.index[np.argsort(-points, kind="stable")[:N_PAPER_QUESTIONS]]
     entities = CodeBERTEntityVectorizer("compact", memory=memory)
     tag_names, tags = main_tags(frame["tags"])

@@ -4,7 +4,11 @@ The phrases were chosen on the training part of their labelled posts, and the po
 regression's weights there, rounded.
 """
 
-import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute
 
 _TITLE_POINTS = {
     r"\bhow\b": 9,
@@ -28,15 +32,27 @@ _ANYWHERE_POINTS = {
 _POINTS_NEEDED = 8
 
 
-def api_usage_points(title: str, body: str) -> int:
-    title, body = (" ".join(text.lower().replace("\u2019", "'").split()) for text in (title, body))
-    return sum(
-        points
-        for text, table in ((title, _TITLE_POINTS), (f"{title} {body}", _ANYWHERE_POINTS))
-        for phrase, points in table.items()
-        if re.search(phrase, text)
-    )
+def api_usage_points(titles: Iterable[str], bodies: Iterable[str]) -> np.ndarray:
+    """Return the sum of the points of each question's phrases."""
+    titles = [_normalize(title) for title in titles]
+    whole_texts = [
+        f"{title} {_normalize(body)}" for title, body in zip(titles, bodies, strict=True)
+    ]
+    return _sum_points(titles, _TITLE_POINTS) + _sum_points(whole_texts, _ANYWHERE_POINTS)
 
 
-def is_api_usage(title: str, body: str) -> bool:
-    return api_usage_points(title, body) >= _POINTS_NEEDED
+def is_api_usage(titles: Iterable[str], bodies: Iterable[str]) -> np.ndarray:
+    return api_usage_points(titles, bodies) >= _POINTS_NEEDED
+
+
+def _normalize(text: str) -> str:
+    return " ".join(text.lower().replace("\u2019", "'").split())
+
+
+def _sum_points(texts: list[str], points_of_phrase: dict[str, int]) -> np.ndarray:
+    column = pa.array(texts, pa.large_string())  # Arrow searches several times faster than re
+    total = np.zeros(len(texts), int)
+    for phrase, points in points_of_phrase.items():
+        has_phrase = compute.match_substring_regex(column, phrase)
+        total += points * has_phrase.to_numpy(zero_copy_only=False)
+    return total

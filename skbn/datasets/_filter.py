@@ -1,6 +1,5 @@
 """The paper's filters."""
 
-import re
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -12,9 +11,7 @@ import pandas as pd
 from sklearn.utils import check_scalar
 
 from skbn.datasets._api_usage import is_api_usage
-
-# As keep_code writes it. A paragraph of prose has a blank line after it, so none can open one.
-_FENCED_BLOCK = re.compile(r"^(```++)[^`\n]*+\n(?!\n).*?(?:^\1$|\Z)", re.MULTILINE | re.DOTALL)
+from skbn.datasets._prose.code_marks import without_fenced_blocks
 
 
 def filter_questions(
@@ -59,49 +56,65 @@ def filter_questions(
     >>> filter_questions(load_toy_questions(), tag="android", category="api_usage")["title"].iloc[0]
     'How do I resize a Bitmap on Android 12?'
     """
-
-    def column(name: str) -> pd.Series:
-        if name not in questions:
-            raise ValueError(
-                f"questions needs a column {name!r}, but has {list(questions)}. Use read_questions."
-            )
-        return questions[name]
-
-    keep = np.ones(len(questions), bool)
-    if tag is not None:
-        keep &= _has_any_tag(column("tags"), [tag] if isinstance(tag, str) else list(tag))
+    if category not in (None, "api_usage"):
+        raise ValueError(f"category must be 'api_usage' or None, got {category!r}.")
     if max_words is not None:
         check_scalar(max_words, "max_words", Integral, min_val=1)
-        n_words = [len(_without_blocks(body).split()) for body in column("body")]
-        keep &= np.less(n_words, max_words)
+
+    # The quick filters come first, and leave the slow ones fewer rows.
+    keep = np.ones(len(questions), bool)
+    if tag is not None:
+        keep &= _has_any_tag(_column(questions, "tags"), _check_tags(tag))
     if not allow_links:
-        keep &= ~column("has_link").to_numpy(bool)
+        keep &= ~_column(questions, "has_link").to_numpy(bool)
     if not allow_images:
-        keep &= ~column("has_image").to_numpy(bool)
+        keep &= ~_column(questions, "has_image").to_numpy(bool)
+    kept = questions[keep]
+    if max_words is not None:
+        n_words = np.array([len(body.split()) for body in _bodies_without_code(kept)])
+        kept = kept[n_words < max_words]
     if category is not None:
-        if category != "api_usage":
-            raise ValueError(f"category must be 'api_usage' or None, got {category!r}.")
-        bodies = map(_without_blocks, column("body")[keep])
-        keep[keep] = list(map(is_api_usage, column("title")[keep], bodies))
-    return questions[keep]
+        kept = kept[is_api_usage(_texts(kept, "title"), _bodies_without_code(kept))]
+    return kept
 
 
-def _has_any_tag(column: pd.Series, names: list[str]) -> np.ndarray:
-    wanted = {check_scalar(name, "tag", str).strip().lower() for name in names}
-    if not wanted:
+def _column(questions: pd.DataFrame, name: str) -> pd.Series:
+    if name not in questions:
+        raise ValueError(
+            f"questions needs a column {name!r}, but has {list(questions)}. Use read_questions."
+        )
+    return questions[name]
+
+
+def _texts(questions: pd.DataFrame, name: str) -> list[str]:
+    """Return a column of texts. An empty one is a gap once it has been saved as CSV."""
+    return _column(questions, name).fillna("").tolist()
+
+
+def _bodies_without_code(questions: pd.DataFrame) -> list[str]:
+    return [without_fenced_blocks(body) for body in _texts(questions, "body")]
+
+
+def _check_tags(tag: str | Iterable[str]) -> set[str]:
+    names = [tag] if isinstance(tag, str) else list(tag)
+    if not names:
         raise ValueError("tag must name at least one tag. To keep every question, leave it out.")
-    if any(isinstance(tags, str) for tags in column):
-        raise ValueError("The column 'tags' must hold lists, not strings. Use read_questions.")
-    present = {name.lower() for tags in column for name in tags}
-    if len(column) and not present:
-        raise ValueError("No question has any tag. Give read_questions the tags file as tags=.")
+    return {check_scalar(name, "tag", str).strip().lower() for name in names}
 
-    for name in sorted(wanted - present) if present else ():
+
+def _has_any_tag(column: pd.Series, wanted: set[str]) -> np.ndarray:
+    if not all(map(pd.api.types.is_list_like, column)):
+        raise ValueError("The column 'tags' must hold lists. Use read_questions.")
+    tags_of_questions = [{name.lower() for name in tags} for tags in column]
+    if tags_of_questions:
+        _check_present(wanted, present=set().union(*tags_of_questions))
+    return np.array([not wanted.isdisjoint(tags) for tags in tags_of_questions], bool)
+
+
+def _check_present(wanted: set[str], present: set[str]) -> None:
+    if not present:
+        raise ValueError("No question has any tag. Give read_questions the tags file as tags=.")
+    for name in sorted(wanted - present):
         alike = get_close_matches(name, present)
         hint = f" Did you mean one of {alike}?" if alike else ""
-        warnings.warn(f"No question has the tag {name!r}.{hint}", stacklevel=3)
-    return np.fromiter((not wanted.isdisjoint(map(str.lower, tags)) for tags in column), bool)
-
-
-def _without_blocks(body: str) -> str:
-    return _FENCED_BLOCK.sub("", body) if "```" in body else body
+        warnings.warn(f"No question has the tag {name!r}.{hint}", stacklevel=4)
