@@ -16,6 +16,8 @@ templates_path = ["_templates"]
 myst_heading_anchors = 3
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+toc_object_entries_show_parents = "hide"
+smartquotes = False  # they would turn default="bic" into default=”bic”
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "gallery",
@@ -23,10 +25,13 @@ sphinx_gallery_conf = {
     "within_subsection_order": "FileNameSortKey",
     "download_all_examples": False,
     "write_computation_times": False,
+    "remove_config_comments": True,
 }
 
 html_theme = "pydata_sphinx_theme"
 html_title = "skbn"
 html_show_sourcelink = False
+html_static_path = ["_static"]
+html_css_files = ["skbn.css"]
 html_theme_options = {"header_links_before_dropdown": 7}
 html_sidebars = {page: [] for page in ("getting_started", "results", "speed", "contributing")}
