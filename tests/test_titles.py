@@ -175,7 +175,7 @@ def test_bad_input_is_named(planted, model):
 
 
 def test_the_gallery_script_prints_suggestions_with_reasons(capsys):
-    script = runpy.run_path(str(ROOT / "examples" / "plot_13_finish_a_draft.py"))
+    script = runpy.run_path(str(ROOT / "examples" / "plot_08_finish_a_draft.py"))
     plt.close()
     lines = capsys.readouterr().out.splitlines()
     assert len(lines) == 3

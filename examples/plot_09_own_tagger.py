@@ -2,12 +2,13 @@
 Can the tagger learn a class of my own?
 =======================================
 
-We teach the compact tagger to find ticket numbers, from model-written sentences that mark nothing
-else. It keeps its own 25 classes.
+We teach the compact tagger to find ticket numbers, such as ``SHOP-1234``. Our examples mark nothing
+else, and the tagger keeps the 25 classes that it already knows.
 """
 
 # %%
-# A span is a text's position, a start, an end and a class, as ``read_conll`` gives them.
+# We make the examples by adding a ticket number to each of 150 model-written titles. A *span* marks
+# one entity: the position of its text in the list, its start and end in that text, and its class.
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -26,20 +27,22 @@ for row, title in enumerate(load_toy_questions()["title"]):
     spans.append((row, start, start + len(ticket), "TICKET"))
 
 # %%
-# Train on the first 100, and look at some of the others.
+# We train on the first 100, and look at what the new tagger finds in some of the others.
 scratch = TemporaryDirectory()  # name a folder of your own to keep the tagger
 folder = train_tagger(texts[:100], spans[:100], scratch.name, n_epochs=8, verbose=False)
 unseen = texts[100:]
 highlight(unseen[:5], CodeBERTEntityVectorizer(folder).extract(unseen[:5]))
 
 # %%
-# To see what it has learned and kept, score it against the tickets and the old tagger's entities.
-before = CodeBERTEntityVectorizer("compact").extract(unseen)
-before = before[~before["text"].str.contains(r"-\d")]  # its guesses about the tickets
-expected = before[["row", "start", "end", "class"]].to_numpy().tolist()
+# Has it learned the tickets, and kept the rest? We expect it to find the tickets, and everything
+# else that the original tagger finds. So for the old classes, an F1 of 1 means "unchanged".
+original = CodeBERTEntityVectorizer("compact").extract(unseen)
+is_ticket = original["text"].str.contains(r"-\d")
+expected = original.loc[~is_ticket, ["row", "start", "end", "class"]].to_numpy().tolist()
 expected += [(row - 100, start, end, name) for row, start, end, name in spans[100:]]
 scores = evaluate_tagger(folder, unseen, expected)
 scratch.cleanup()
 
-ax = scores.query("support >= 3")["f1"].iloc[::-1].plot.barh(xlabel="F1 on 50 unseen titles")
+ax = scores.query("support >= 3")["f1"].plot.barh(xlabel="F1 on 50 unseen titles", ylabel="")
+ax.invert_yaxis()
 ax.figure.tight_layout()

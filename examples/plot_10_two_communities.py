@@ -3,12 +3,12 @@ Do two communities ask differently?
 ===================================
 
 Questions about Python and about JavaScript give different networks. But so do two random halves of
-the same questions, so a permutation test has to say which differences are real. The classes are
-model-labelled, so a difference may also lie in how the tagger reads each community's words.
+the same questions, so we need a test to say which differences are real. The classes are
+model-labelled, so a difference may also come from how the tagger reads each community's words.
 """
 
 # %%
-# The samples must share no questions, so those with both tags are left out.
+# The test needs samples that share no questions, so we leave out those with both tags.
 import matplotlib.pyplot as plt
 
 from skbn import BayesianNetworkMultiLabelClassifier
@@ -23,17 +23,20 @@ samples = {
     "Python": (python.data.drop(both), python.target.drop(both)),
     "JavaScript": (javascript.data.drop(both), javascript.target.drop(both)),
 }
-kinds = ("title", "body")
 
+# %%
+# Side by side, the two graphs are dense, and it is hard to say which differences matter.
 models = {name: BayesianNetworkMultiLabelClassifier().fit(X, Y) for name, (X, Y) in samples.items()}
 layout = network_layout(models.values(), size=(6.5, 7))
 figure, axes = plt.subplots(1, 2, figsize=(13, 7.5), layout="constrained")
 for (name, model), ax in zip(models.items(), axes, strict=True):
-    ax.set_title(f"{name}: {len(samples[name][0]):,} questions", fontsize=16)
-    plot_network(model, kinds=kinds, layout=layout, ax=ax)
+    n_questions = len(samples[name][0])
+    ax.set_title(f"{name}: {n_questions:,} questions", fontsize=16)
+    plot_network(model, kinds=("title", "body"), layout=layout, ax=ax)
 
 # %%
-# How many edges would differ by chance alone?
+# ``compare_networks`` mixes the questions and splits them at random 1,000 times, to see how much
+# two samples differ by chance alone.
 result = compare_networks(
     BayesianNetworkMultiLabelClassifier(), samples["Python"], samples["JavaScript"], random_state=0
 )
@@ -42,5 +45,8 @@ print(f"The same, for random splits: {result.n_different_edges_by_chance.mean():
 print(f"p-value of the test: {result.p_value:.3f}")
 
 # %%
-# The test names the pairs of classes that go together differently in the two communities.
-ax = plot_comparison(result, names=("Python", "JavaScript"), kinds=kinds)
+# The test also names the pairs of classes that go together differently in the two communities.
+# Pairs whose difference could be chance are drawn faintly.
+ax = plot_comparison(result, names=("Python", "JavaScript"), kinds=("title", "body"))
+
+# sphinx_gallery_thumbnail_number = 2
