@@ -3,9 +3,9 @@
 from typing import Any
 
 from sklearn.base import is_classifier
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
+from skbn._classifiers.any_model import wrapped_estimator
 from skbn._classifiers.threshold import TunedThresholdMultiLabelClassifier
 from skbn._network.base import NetworkEstimator
 from skbn._validation import default_names
@@ -16,16 +16,12 @@ def unwrap(estimator: Any) -> tuple[Any, list[Any]]:
     transformers = []
     while not isinstance(estimator, NetworkEstimator):
         if isinstance(estimator, Pipeline):
-            transformers += [
-                step for _, step in estimator.steps[:-1] if step not in (None, "passthrough")
-            ]
-            estimator = estimator[-1]
-        elif isinstance(estimator, FrozenEstimator):
-            estimator = estimator.estimator
-        elif hasattr(estimator, "best_estimator_"):
-            estimator = estimator.best_estimator_
-        elif isinstance(estimator, TunedThresholdMultiLabelClassifier):
+            steps = [step for _, step in estimator.steps[:-1]]
+            transformers += [step for step in steps if step not in (None, "passthrough")]
+        if isinstance(estimator, TunedThresholdMultiLabelClassifier):
             estimator = getattr(estimator, "estimator_", estimator.estimator)
+        elif (inner := wrapped_estimator(estimator)) is not None:
+            estimator = inner
         else:
             raise TypeError(
                 "Expected a BayesianNetwork or one of skbn's network classifiers, by itself or in "
@@ -51,6 +47,7 @@ def feature_names(network: Any, transformers: list[Any]) -> list[str]:
     if own != default_names(len(own)):
         return own
     names = _names_out(transformers)
+    # scikit-learn makes up "x0", "x1", ... for a bare array, and those say no more than ours.
     are_placeholders = names == [f"x{number}" for number in own]
     are_usable = len(names) == len(set(names)) == len(own)
     return names if are_usable and not are_placeholders else own
@@ -60,7 +57,8 @@ def shown_names(network: Any, transformers: list[Any]) -> dict[str, str]:
     """Return the name that tables and pictures give each node, such as "x_age" for "x_14"."""
     features = [_feature_prefix(network) + name for name in feature_names(network, transformers)]
     nodes = network.node_names_.tolist()
-    return dict(zip(nodes, features + nodes[len(features) :], strict=True))
+    labels = nodes[len(features) :]
+    return dict(zip(nodes, features + labels, strict=True))
 
 
 def _feature_prefix(network: Any) -> str:
@@ -68,6 +66,7 @@ def _feature_prefix(network: Any) -> str:
 
 
 def _names_out(transformers: list[Any]) -> list[str]:
+    """Return the names of the last transformer's output, or none if it has none."""
     names = None
     for transformer in transformers:
         try:

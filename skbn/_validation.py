@@ -1,5 +1,10 @@
-"""Turn what users pass as X and y into numeric matrices, or say what is wrong with it."""
+"""Turn what users pass as X, y and weights into arrays, or say what is wrong with it.
 
+A ``role`` is what an error calls the input, such as "X" or "known_labels". A gap is a missing
+value, which is NaN once it has been read.
+"""
+
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import wraps
@@ -49,8 +54,7 @@ def column_names(table: Any, role: str) -> list[str] | None:
     """Return a data frame's column names as strings, or None for other input."""
     if not hasattr(table, "columns"):
         return None
-    columns = table.columns
-    names = list(map(str, columns.tolist() if hasattr(columns, "tolist") else columns))
+    names = [str(name) for name in _raw_column_names(table)]
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise ValueError(f"{role} repeats the column names {repeated}. Give each column its own.")
@@ -58,7 +62,8 @@ def column_names(table: Any, role: str) -> list[str] | None:
 
 
 def default_names(n_columns: int) -> list[str]:
-    return list(map(str, range(n_columns)))
+    """Return "0", "1", "2" and so on, which stand in for the names that an array lacks."""
+    return [str(place) for place in range(n_columns)]
 
 
 def match_names(
@@ -66,8 +71,11 @@ def match_names(
 ) -> list[int]:
     """Return the place in ``expected`` of each of the given columns.
 
-    Names decide. Order does only where one side has none, which includes the 0, 1, 2, ... that
-    stand in for them. With ``partial``, named columns may leave some of ``expected`` out.
+    Names decide. The order decides only if one side has no names, or just the default ones. With
+    ``partial``, named columns may leave some of ``expected`` out.
+
+    >>> match_names(["c", "a"], 2, ["a", "b", "c"], "y", partial=True)
+    [2, 0]
     """
     places = {name: place for place, name in enumerate(expected)}
     unknown = [name for name in names or [] if name not in places]
@@ -75,25 +83,24 @@ def match_names(
         if not partial and n_given < len(expected):
             raise ValueError(f"{role} lacks {sorted(set(expected) - set(names))}.")
         return [places[name] for name in names]
-    unnamed = names is None or default_names(n_given) in (names, expected)
-    if unnamed and n_given == len(expected):
+    defaults = default_names(n_given)
+    one_side_is_unnamed = names is None or names == defaults or expected == defaults
+    if one_side_is_unnamed and n_given == len(expected):
         return list(range(n_given))
     found = f"the unknown names {unknown}" if unknown else f"{n_given} without names"
     raise ValueError(f"{role} must have the columns {expected}, but has {found}.")
 
 
 def remember_columns(estimator: Any, X: Any) -> None:
-    """Set ``_columns``, ``n_features_in_`` and ``feature_names_in_``, as far as X has them."""
+    """Set ``n_features_in_`` and ``feature_names_in_``, as far as X has them.
+
+    ``_columns`` holds the names too, even if they are not all strings.
+    """
     estimator._columns = column_names(X, "X")
-    vars(estimator).pop("feature_names_in_", None)
-    vars(estimator).pop("n_features_in_", None)
-    if not hasattr(X, "shape") or len(X.shape) != 2:
-        validate_data(estimator, X, skip_check_array=True)
-        return
-    # validate_data is slow beside a small fit, and refuses names of mixed types.
-    estimator.n_features_in_ = X.shape[1]
-    if estimator._columns is not None and all(isinstance(name, str) for name in X.columns):
-        estimator.feature_names_in_ = np.array(estimator._columns, dtype=object)
+    vars(estimator).pop("n_features_in_", None)  # a list of texts would leave it as it was
+    if estimator._columns and not all(isinstance(name, str) for name in _raw_column_names(X)):
+        X = np.empty((0, len(estimator._columns)))  # validate_data refuses names of mixed types
+    validate_data(estimator, X, skip_check_array=True)
 
 
 def match_columns(estimator: Any, X: Any) -> Any:
@@ -104,13 +111,13 @@ def match_columns(estimator: Any, X: Any) -> Any:
         if names == expected:
             return X
         if set(names) == set(expected):
-            order = np.argsort(match_names(names, len(names), expected, "X"))
-            return _safe_indexing(X, order.tolist(), axis=1)
+            order = match_names(expected, len(expected), names, "X")
+            return _safe_indexing(X, order, axis=1)
         if not had_feature_names:
             raise ValueError(f"X has the columns {names}, but had {expected} in fit.")
     shape: tuple[int, ...] = getattr(X, "shape", ())
     has_other_width = len(shape) > 1 and shape[1] != getattr(estimator, "n_features_in_", None)
-    if had_feature_names or has_other_width:
+    if had_feature_names or has_other_width:  # then scikit-learn has an error or a warning for it
         validate_data(estimator, X, reset=False, skip_check_array=True)
     return X
 
@@ -118,35 +125,34 @@ def match_columns(estimator: Any, X: Any) -> Any:
 def to_named_table(values: Any, expected: list[str], n_samples: int, role: str) -> Any:
     """Turn a dict, a Series or a list of dicts into a data frame; leave other input as it is.
 
-    A dict holds, under each name, one value for all the rows or a value for each. A Series is one
-    column if it bears an expected name, and is otherwise read as a dict.
+    A dict holds, under each name, one value for all the rows or a value for each. A Series is a
+    column if it bears an expected name or only one is expected, and is otherwise read as a dict.
     """
+    if isinstance(values, Mapping):
+        return _dict_to_frame(values, expected, n_samples, role)
     if isinstance(values, list) and values and all(isinstance(row, Mapping) for row in values):
-        values = {name: [row.get(name) for row in values] for name in set().union(*values)}
-    elif len(getattr(values, "shape", ())) == 1 and hasattr(values, "name"):
-        if str(values.name) in expected and len(values) == n_samples:
-            values = {values.name: values}
-        elif isinstance(values, pd.Series):
-            return pd.DataFrame(np.tile(values.to_numpy(), (n_samples, 1)), columns=values.index)
-    if not isinstance(values, Mapping):
-        return values
+        names = dict.fromkeys(name for row in values for name in row)
+        columns = {name: [row.get(name) for row in values] for name in names}
+        return _dict_to_frame(columns, expected, n_samples, role)
+    if is_series(values) and len(values) == n_samples:
+        if len(expected) == 1:
+            return _dict_to_frame({expected[0]: values}, expected, n_samples, role)
+        if str(values.name) in expected:
+            return _dict_to_frame({values.name: values}, expected, n_samples, role)
+    if isinstance(values, pd.Series):
+        return pd.DataFrame(np.tile(values.to_numpy(), (n_samples, 1)), columns=values.index)
+    return values
 
-    columns = {}
-    for name, value in values.items():
-        if str(name) not in expected:
-            raise ValueError(f"{role} has the unknown name {name!r}. Choose from {expected}.")
-        column = to_array(value)
-        if column.shape not in ((), (n_samples,)):
-            raise ValueError(
-                f"{role}[{name!r}] must be one value, or one for each of the {n_samples} rows, "
-                f"but has the shape {column.shape}."
-            )
-        columns[name] = np.broadcast_to(column, n_samples)
-    return pd.DataFrame(columns, index=range(n_samples))
+
+def is_series(values: Any) -> bool:
+    """Tell whether this is one column of a data frame, from pandas or polars."""
+    return hasattr(values, "name") and len(getattr(values, "shape", ())) == 1
 
 
 def to_array(values: Any) -> np.ndarray:
     """Return a NumPy array in which ``pd.isna`` finds every gap, masked cells included."""
+    if sparse.issparse(values):
+        return values.toarray()
     if hasattr(values, "columns") and hasattr(values, "to_numpy"):
         return values.to_numpy()
     if isinstance(values, list | tuple):
@@ -161,6 +167,11 @@ def to_array(values: Any) -> np.ndarray:
     return np.asarray(values)
 
 
+def with_shape(values: Any) -> Any:
+    """Return an array, a data frame or a sparse matrix as it is, and a list as an array."""
+    return values if hasattr(values, "shape") else to_array(values)
+
+
 def unmask(values: Any) -> Any:
     """Put NaN in masked cells, since other libraries' estimators read what lies under a mask."""
     return to_array(values) if isinstance(values, np.ma.MaskedArray) else values
@@ -170,25 +181,21 @@ def to_matrix(table: Any, role: str, allow_nan: bool = False) -> Matrix:
     """Return a non-empty numeric array or CSR matrix with NaN for gaps, uncopied if possible."""
     matrix = _to_csr(table, role) if sparse.issparse(table) else _to_numbers(table, role)
     values = stored_values(matrix)
-    if values.dtype.kind != "f":
+    if values.dtype.kind != "f" or _is_all_finite(values):
         return matrix
-    extremes = [values.min(initial=0), values.max(initial=0)]  # unlike isfinite, needs no memory
-    if not np.isfinite(extremes).all():
-        if np.isinf(values).any():
-            _, columns, _ = sparse.find(abs(matrix) == np.inf)
-            name = (column_names(table, role) or default_names(matrix.shape[1]))[columns[0]]
-            raise ValueError(
-                f"{role} contains infinity in column {name!r}. Clip such values, or drop their "
-                "rows."
-            )
-        if not allow_nan:
-            raise ValueError(
-                f"{role} contains NaN. Fill in the missing values, or drop their rows."
-            )
+    if np.isinf(values).any():
+        _, columns, _ = sparse.find(abs(matrix) == np.inf)
+        name = _name_of_column(table, columns[0], role)
+        raise ValueError(
+            f"{role} contains infinity in column {name!r}. Clip such values, or drop their rows."
+        )
+    if not allow_nan:
+        raise ValueError(f"{role} contains NaN. Fill in the missing values, or drop their rows.")
     return matrix
 
 
 def stored_values(matrix: Matrix) -> np.ndarray:
+    """Return a dense matrix itself, or the cells that a sparse one stores; never a copy."""
     return matrix if isinstance(matrix, np.ndarray) else matrix.data
 
 
@@ -205,35 +212,34 @@ def to_narrow_csr(matrix: Matrix, dtype: type) -> sparse.csr_matrix:
 
 def row_slice(matrix: Matrix, rows: slice) -> np.ndarray:
     """Return some rows as a dense array."""
-    return to_dense(matrix if rows.start == 0 and rows.stop >= matrix.shape[0] else matrix[rows])
+    is_every_row = rows.start == 0 and rows.stop >= matrix.shape[0]
+    return to_dense(matrix if is_every_row else matrix[rows])  # slicing a sparse one is slow
 
 
 def is_binary(matrix: Matrix) -> bool:
+    """Tell whether every cell is 0 or 1."""
     values = stored_values(matrix)
+    if values.dtype.kind == "b":
+        return True
     if values.dtype.kind == "f":
         return np.count_nonzero(values == 1) + np.count_nonzero(values == 0) == values.size
-    return values.dtype.kind == "b" or bool(
-        values.max(initial=0) <= 1 and values.min(initial=0) >= 0
-    )
+    return bool(values.min(initial=0) >= 0 and values.max(initial=0) <= 1)
 
 
 def to_label_matrix(y: Any, role: str, allow_nan: bool = False) -> Matrix:
     """Return a matrix of 0 and 1, and of NaN if that is allowed."""
     matrix = to_matrix(y, role, allow_nan)
-    if not is_binary(matrix):
-        rows, columns, values = sparse.find(
-            matrix if matrix.dtype != np.float16 else matrix.astype(float)
-        )
-        wrong = np.flatnonzero((values != 1) & ~np.isnan(values))
-        if len(wrong):
-            name = (column_names(y, role) or default_names(matrix.shape[1]))[columns[wrong[0]]]
-            raise ValueError(
-                f"{role} must hold only 0 and 1, but column {name!r} contains {values[wrong[0]]} "
-                f"in row {rows[wrong[0]]}. Only binary classification is supported for each "
-                f"label; for counts, pass {role} > 0, and for more classes use "
-                "BayesianNetworkClassifier."
-            )
-    return matrix
+    values = stored_values(matrix)
+    if is_binary(matrix) or is_binary(values[~np.isnan(values)]):
+        return matrix
+    rows, columns, nonzero = sparse.find(matrix.astype(np.float64))
+    first = np.argmax((nonzero != 1) & ~np.isnan(nonzero))
+    name = _name_of_column(y, columns[first], role)
+    raise ValueError(
+        f"{role} must hold only 0 and 1, but column {name!r} contains {nonzero[first]:.15g} in row "
+        f"{rows[first]}. Only binary classification is supported for each label; for counts, pass "
+        f"{role} > 0, and for more classes use BayesianNetworkClassifier."
+    )
 
 
 def check_same_rows(n_samples: int, matrix: Matrix, role: str) -> None:
@@ -273,6 +279,43 @@ def to_weights(sample_weight: Any, X: Any) -> np.ndarray | None:
     return weights
 
 
+def weights_or_ones(sample_weight: Any, X: Any) -> np.ndarray:
+    weights = to_weights(sample_weight, X)
+    return np.ones(count_rows(X)) if weights is None else weights
+
+
+def _raw_column_names(frame: Any) -> list[Any]:
+    columns = frame.columns
+    return columns.tolist() if isinstance(columns, pd.Index) else list(columns)
+
+
+def _name_of_column(table: Any, place: int, role: str) -> str:
+    names = column_names(table, role)
+    return str(place) if names is None else names[place]
+
+
+def _dict_to_frame(
+    values: Mapping[Any, Any], expected: list[str], n_samples: int, role: str
+) -> pd.DataFrame:
+    columns = {}
+    for name, value in values.items():
+        if str(name) not in expected:
+            raise ValueError(f"{role} has the unknown name {name!r}. Choose from {expected}.")
+        column = to_array(value)
+        if column.shape not in ((), (n_samples,)):
+            raise ValueError(
+                f"{role}[{name!r}] must be one value, or one for each of the {n_samples} rows, "
+                f"but has the shape {column.shape}."
+            )
+        columns[name] = np.broadcast_to(column, n_samples)
+    return pd.DataFrame(columns, index=range(n_samples))
+
+
+def _is_all_finite(values: np.ndarray) -> bool:
+    # A NaN spreads to both extremes. Unlike isfinite of every cell, this needs no memory.
+    return math.isfinite(values.min(initial=0)) and math.isfinite(values.max(initial=0))
+
+
 def _to_numbers(table: Any, role: str) -> np.ndarray:
     try:
         array = to_array(table)
@@ -286,12 +329,13 @@ def _to_numbers(table: Any, role: str) -> np.ndarray:
         mend = _MEND_FEATURES if role == "X" else MEND_LABELS
         raise ValueError(f"{role} must hold only numbers: {reason}. {mend}") from None
     if array.ndim == 2 and array.size and array.dtype.kind != "c":
-        return array  # check_array would take longer than a small fit
+        return array  # check_array has nothing to refuse, and would slow down one-row predictions
     return check_array(array, ensure_all_finite=False, input_name=role)
 
 
 def _to_csr(table: Any, role: str) -> sparse.csr_array:
     matrix = check_array(table, accept_sparse="csr", ensure_all_finite=False, input_name=role)
+    # Summing a cell's repeated entries works in place, and must not change the user's matrix.
     matrix = sparse.csr_array(matrix, copy=not matrix.has_canonical_format)
     matrix.sum_duplicates()
     return matrix

@@ -8,9 +8,10 @@ import pandas as pd
 from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.utils import Tags, _safe_indexing
+from sklearn.utils.validation import check_is_fitted
 
+from skbn._classifiers.any_model import label_probabilities
 from skbn._classifiers.base import MultiLabelClassifier
-from skbn._classifiers.labels import label_probabilities
 from skbn._classifiers.per_label import label_frequencies
 from skbn._sklearn import Interval
 from skbn._validation import (
@@ -23,6 +24,7 @@ from skbn._validation import (
     to_matrix,
     to_narrow_csr,
     to_weights,
+    with_shape,
 )
 
 __all__ = ["CatBoostMultiLabelClassifier", "CopyFeaturesClassifier"]
@@ -108,7 +110,7 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
         Parameters
         ----------
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
-            Numbers, which may have gaps.
+            Numbers, which may be missing.
         y : {array-like, data frame, sparse matrix} of shape (n_samples, n_labels)
             0 and 1. One binary target of shape (n_samples,) works too.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -126,14 +128,14 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
             ) from None
 
         self._validate_params()
-        X = _with_shape(X)
+        X = with_shape(X)
         self._categorical = _find_categorical(X, self.catboost_params or {})
         features = self._to_features(X)
         remember_columns(self, X)
-        Y = (to_dense(self._read_targets(y, features.shape[0])) != 0).astype(np.float32)
+        Y = to_dense(self._read_targets(y, features.shape[0])).astype(np.float32)
         self._check_threshold(self.threshold)
         weights = to_weights(sample_weight, Y)
-        if weights is not None:
+        if weights is not None:  # a label may vary only in rows that have no weight
             rows = np.flatnonzero(weights)
             features, Y, weights = _safe_indexing(features, rows), Y[rows], weights[rows]
 
@@ -160,7 +162,7 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
             "learning_rate": self.learning_rate,
             "depth": self.depth,
             "random_seed": self.random_state,
-            "thread_count": self.n_jobs and effective_n_jobs(self.n_jobs),
+            "thread_count": None if self.n_jobs is None else effective_n_jobs(self.n_jobs),
             "allow_writing_files": False,
         }
         if _NAMES_OF_VERBOSE.isdisjoint(given):
@@ -175,22 +177,23 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
             matrix = to_matrix(X, "X", allow_nan=True)
             is_dense = isinstance(matrix, np.ndarray)
             return matrix.astype(np.float32) if is_dense else to_narrow_csr(matrix, np.float32)
-        cells = X.toarray() if sparse.issparse(X) else to_array(X)
+        cells = to_array(X)
         if cells.ndim != 2 or cells.shape[1] <= max(self._categorical):
             raise ValueError(
                 f"cat_features lists the columns {self._categorical}, but X has the shape "
                 f"{cells.shape}."
             )
+        # The categories are blanked out while the other columns are checked as numbers.
         numbers = cells.copy()
         numbers[:, self._categorical] = 0
         features = pd.DataFrame(to_matrix(numbers, "X", allow_nan=True), dtype=np.float32)
         for column in self._categorical:
-            features[column] = list(map(_spell_category, cells[:, column].tolist()))
+            features[column] = [_spell_category(value) for value in cells[:, column].tolist()]
         return features
 
     def _marginals(self, X: Any) -> np.ndarray:
-        self._check_fitted()
-        features = self._to_features(match_columns(self, _with_shape(X)))
+        check_is_fitted(self)
+        features = self._to_features(match_columns(self, with_shape(X)))
         marginals = np.tile(self._frequencies, (features.shape[0], 1))
         if self.model_ is not None:
             n_varying = len(self._varying)
@@ -202,10 +205,10 @@ class CatBoostMultiLabelClassifier(MultiLabelClassifier):
 
 
 class CopyFeaturesClassifier(MultiLabelClassifier):
-    """Predict that the body mentions just the classes that its title does.
+    """A baseline that predicts each label to equal its feature, as if a body repeated its title.
 
     Columns are matched by name if X and y both have names, and otherwise by position. A feature
-    counts as present above 0, and a gap as absent. The probabilities are 0 and 1.
+    counts as present above 0, and a missing one as absent. The probabilities are 0 and 1.
 
     Attributes
     ----------
@@ -223,12 +226,10 @@ class CopyFeaturesClassifier(MultiLabelClassifier):
     array([[1, 0]])
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {}
-
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Match each label with its feature. Nothing else is learned, so weights are ignored."""
-        self._read_fit_input(X, y)
+        self._read_numeric_training_rows(X, y)
         features, labels = self._columns, column_names(y, "y")
         if features is not None and labels is not None:
             if missing := [name for name in labels if name not in features]:
@@ -252,11 +253,7 @@ class CopyFeaturesClassifier(MultiLabelClassifier):
         return self._as_predictions(self._present(X))
 
     def _present(self, X: Any) -> np.ndarray:
-        return to_dense(self._read_features(X)[:, self._sources]) > 0
-
-
-def _with_shape(X: Any) -> Any:
-    return X if hasattr(X, "shape") else to_array(X)
+        return to_dense(self._read_numeric_features(X)[:, self._sources]) > 0
 
 
 def _find_categorical(X: Any, catboost_params: dict[str, Any]) -> list[int]:
@@ -271,7 +268,7 @@ def _find_categorical(X: Any, catboost_params: dict[str, Any]) -> list[int]:
 
 
 def _spell_category(value: Any) -> str:
-    """Spell 1, 1.0 and True alike, since a gap makes floats of a column, and every gap alike."""
+    """Return a category as a string. 1 and 1.0 are one, since a gap makes floats of a column."""
     if pd.isna(value):
         return "nan"
     is_whole = isinstance(value, Real) and float(value).is_integer()

@@ -11,7 +11,8 @@ from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
-from skbn._classifiers.labels import label_probabilities, to_targets
+from skbn._classifiers.any_model import label_probabilities
+from skbn._classifiers.labels import to_targets
 from skbn._validation import to_matrix
 from tests.oracles import random_data
 
@@ -140,8 +141,10 @@ def test_score_is_weighted_and_leaves_gaps_unjudged(model):
         (lambda model, X, Y: model.predict(X, {"p": [1, 0]}), "one for each of the 300 rows"),
         (lambda model, X, Y: model.predict(X, {"p": 2}), "column 'p' contains 2"),
         (lambda model, X, Y: model.score(X, Y[["p", "q"]]), r"y lacks \['r'\]"),
-        (lambda model, X, Y: model.score(X, Y * NAN), "only gaps"),
-        (lambda _, X, Y: to_targets(Y * NAN, 300, allow_nan=True), "only gaps"),
+        (lambda model, X, Y: model.score(X, Y * NAN), "only missing values"),
+        (lambda model, X, Y: model.score(X, Y[:1].reindex(Y.index), X.index > 0), "no score"),
+        (lambda _, X, Y: Classifier(threshold=list("abc")).fit(X, Y), "a probability"),
+        (lambda _, X, Y: to_targets(Y * NAN, 300, allow_nan=True), "only missing values"),
         (lambda _, X, Y: Classifier(threshold={"p": 0.1}).fit(X, Y), "threshold lacks"),
         (lambda _, X, Y: Classifier(threshold=[0, None, 1]).fit(X, Y), "a probability"),
     ],

@@ -73,6 +73,22 @@ def test_known_labels_are_matched_by_name(known):
     assert model.predict(X[:2], known)[:, 1].tolist() == [0, 0]
 
 
+@pytest.mark.parametrize("model", [Classifier(), BayesianNetworkMultiLabelClassifier()])
+@pytest.mark.parametrize(
+    "known",
+    [
+        ["yes", None],
+        [{"flies": "yes"}, {}],
+        {"flies": ["yes", None]},
+        pd.Series(["yes", None]),
+        pl.Series("other", ["yes", None]),
+    ],
+)
+def test_a_single_target_is_known_in_any_form(model, known):
+    model.fit(X, pd.Series(np.where(KIND == 1, "yes", "no"), name="flies"))
+    assert_allclose(model.predict_proba(X[:2], known), [[0, 1], model.predict_proba(X[:2])[1]])
+
+
 def test_score_matches_by_name_skips_gaps_and_counts_new_classes_as_wrong():
     model = Classifier().fit(X, Y)
     right = model.predict(X) == Y.to_numpy()

@@ -1,14 +1,14 @@
 """What every multi-label classifier in the package does alike."""
 
 from collections.abc import Mapping
-from functools import cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from skbn._classifiers.labels import share_of_right_rows, to_given_labels, to_targets
 from skbn._saved import Versioned
@@ -37,11 +37,6 @@ class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_label = True
         return tags
 
-    @classmethod
-    @cache
-    def _get_param_names(cls) -> list[str]:  # reading the signature takes a tenth of a small fit
-        return super()._get_param_names()
-
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of rows in which every label is predicted rightly.
 
@@ -50,7 +45,7 @@ class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
         X : array-like of shape (n_samples, n_features)
             What :meth:`predict` takes.
         y : array-like of shape (n_samples, n_labels)
-            The true labels, matched by name if they have names. Gaps are not judged.
+            The true labels, matched by name if they have names. Missing values are not judged.
         sample_weight : array-like of shape (n_samples,), default=None
             The weight of each row.
 
@@ -64,21 +59,21 @@ class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
         truth = to_dense(self._read_given_labels(y, n_samples, "y", partial=False))
         return share_of_right_rows(predicted, truth, sample_weight)
 
-    def _read_fit_input(self, X: Any, y: Any) -> tuple[Matrix, Matrix]:
-        self._validate_params()
+    def _read_numeric_training_rows(self, X: Any, y: Any) -> tuple[Matrix, Matrix]:
         matrix = to_matrix(X, "X", allow_nan=True)
         labels = self._read_targets(y, matrix.shape[0], allow_nan=True)
         remember_columns(self, X if hasattr(X, "columns") else matrix)
         return matrix, labels
 
     def _read_targets(self, y: Any, n_samples: int, allow_nan: bool = False) -> Matrix:
+        """Return y as 0, 1 and NaN, and set ``classes_`` and ``label_names_``."""
         labels, self.classes_, names = to_targets(y, n_samples, allow_nan)
         self.label_names_ = np.array(names, dtype=object)
         return labels
 
-    def _read_features(self, X: Any) -> Matrix:
-        self._check_fitted()
-        if hasattr(X, "columns"):
+    def _read_numeric_features(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        if hasattr(X, "columns"):  # the names must be matched while X still has them
             return to_matrix(match_columns(self, X), "X", allow_nan=True)
         return match_columns(self, to_matrix(X, "X", allow_nan=True))
 
@@ -88,32 +83,30 @@ class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
         names = self.label_names_.tolist()
         return to_given_labels(labels, self.classes_, names, n_samples, role, partial)
 
-    def _check_fitted(self) -> None:
-        if not hasattr(self, "classes_"):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-
     def _check_threshold(self, threshold: Any) -> np.ndarray:
         """Return one threshold for all the labels, or one for each in their order."""
-        labels, values = self.label_names_.tolist(), threshold
-        if isinstance(threshold, Mapping | pd.Series):
-            names = [str(name) for name, _ in threshold.items()]
-            if len(set(names)) < len(names):
-                raise ValueError(f"threshold repeats a label: {names}.")
-            places = match_names(names, len(names), labels, "threshold")
-            values = np.array([value for _, value in threshold.items()])[np.argsort(places)]
-        thresholds = to_array(values)
-        if thresholds.shape in ((), (len(labels),)) and not np.any(pd.isna(thresholds)):
-            thresholds = thresholds.astype(np.float64)
-            if ((thresholds >= 0) & (thresholds <= 1)).all():
-                return thresholds
+        n_labels = len(self.label_names_)
+        is_named = isinstance(threshold, Mapping | pd.Series)
+        values = to_array(self._in_label_order(threshold) if is_named else threshold)
+        if values.shape in ((), (n_labels,)) and all(map(_is_probability, values.flat)):
+            return values.astype(np.float64)
         raise ValueError(
-            f"threshold must be a probability, or one for each of the {len(labels)} labels; "
+            f"threshold must be a probability, or one for each of the {n_labels} labels; "
             f"got {threshold!r}."
         )
+
+    def _in_label_order(self, thresholds: Mapping[Any, Any] | pd.Series) -> list[Any]:
+        by_name = {str(name): value for name, value in thresholds.items()}
+        if len(by_name) < len(thresholds):
+            raise ValueError(f"threshold repeats a label: {list(thresholds.keys())}.")
+        places = match_names(list(by_name), len(by_name), self.label_names_.tolist(), "threshold")
+        values = list(by_name.values())
+        return [values[given] for given in np.argsort(places)]
 
     def _decide(
         self, marginals: np.ndarray, threshold: Any, known_labels: Any = None
     ) -> np.ndarray:
+        """Turn the labels' probabilities, their marginals, into predictions."""
         present = marginals > self._check_threshold(threshold)
         if known_labels is not None:  # they stand even at a threshold of 1
             known = self._read_given_labels(known_labels, len(present), "known_labels")
@@ -121,9 +114,17 @@ class MultiLabelClassifier(Versioned, ClassifierMixin, BaseEstimator):
         return self._as_predictions(present)
 
     def _as_probabilities(self, marginals: np.ndarray) -> np.ndarray:
-        return np.hstack([1 - marginals, marginals]) if self.classes_.ndim == 1 else marginals
+        return np.hstack([1 - marginals, marginals]) if self._had_flat_target() else marginals
 
     def _as_predictions(self, present: np.ndarray) -> np.ndarray:
-        if self.classes_.ndim == 1:
+        if self._had_flat_target():
             return self.classes_[present[:, 0].astype(np.intp)]
         return present.astype(self.classes_.dtype)
+
+    def _had_flat_target(self) -> bool:
+        """Tell whether y was one-dimensional, which makes this an ordinary binary classifier."""
+        return self.classes_.ndim == 1
+
+
+def _is_probability(value: Any) -> bool:
+    return isinstance(value, Real) and 0 <= float(value) <= 1

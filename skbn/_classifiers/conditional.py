@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.validation import check_is_fitted
 
 from skbn._classifiers import folds
 from skbn._classifiers.blend.weighing import blend_logits, fit_blend
@@ -208,6 +209,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         -------
         self
         """
+        self._validate_params()
         X, Y = self._read_training_rows(X, y)
         weights = to_weights(sample_weight, Y)
         check_size(Y.shape[1])
@@ -242,9 +244,8 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     def _read_training_rows(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         self._needs_numbers = self.estimator is None
         if self._needs_numbers:
-            X, labels = self._read_fit_input(X, y)
+            X, labels = self._read_numeric_training_rows(X, y)
         else:
-            self._validate_params()
             (X,) = indexable(unmask(X))
             labels = self._read_targets(y, count_rows(X), allow_nan=True)
             remember_columns(self, X)
@@ -291,7 +292,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         return [f"y_{name}" for name in self.label_names_]
 
     def _fitted_graph(self) -> FittedGraph:
-        self._check_fitted()
+        check_is_fitted(self)
         return FittedGraph(self._node_names(), self._parents, self._edge_measures)
 
     def _shape_of_network(self) -> Network:
@@ -303,8 +304,12 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
 
     def _read_evidence(self, X: Any) -> np.ndarray:
         """Return the base model's logits, which are all that the network needs of X."""
-        self._check_fitted()
-        X = self._read_features(X) if self._needs_numbers else match_columns(self, unmask(X))
+        check_is_fitted(self)
+        X = (
+            self._read_numeric_features(X)
+            if self._needs_numbers
+            else match_columns(self, unmask(X))
+        )
         if hasattr(self, "estimators_"):
             return per_label_logits(self.estimators_, X)
         if hasattr(self, "_blend"):

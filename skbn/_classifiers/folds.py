@@ -31,7 +31,7 @@ def make_router(owner: Any, estimator: Any, cv: Any, *predictors: str) -> Metada
     return router.add(splitter=cv, method_mapping=to_splitter)
 
 
-def route_params(router: Callable[[], MetadataRouter], params: Params) -> tuple[Params, Params]:
+def route_params(get_router: Callable[[], MetadataRouter], params: Params) -> tuple[Params, Params]:
     """Return the metadata for the estimator's ``fit`` and for the splitter's ``split``.
 
     With scikit-learn's metadata routing switched off, the splitter gets ``groups`` and the
@@ -39,14 +39,17 @@ def route_params(router: Callable[[], MetadataRouter], params: Params) -> tuple[
     """
     params = {name: value for name, value in params.items() if value is not None}
     if params and get_config()["enable_metadata_routing"]:
-        routed = process_routing(router(), "fit", **params)
+        routed = process_routing(get_router(), "fit", **params)
         return dict(routed.estimator.fit), dict(routed.splitter.split)
     split_params = {"groups": params.pop("groups")} if "groups" in params else {}
     return params, split_params
 
 
 def make_splits(cv: Any, X: Any, y: Any, split_params: Params) -> list[Split]:
-    """Read a number as that many folds, shuffled in case the rows are sorted, and always alike."""
+    """Return the splits of ``cv``.
+
+    A number means that many folds. They are shuffled with a fixed seed, as rows may be sorted.
+    """
     check_groups_are_used(cv, split_params)
     splitter = KFold(cv, shuffle=True, random_state=0) if isinstance(cv, Integral) else check_cv(cv)
     return list(splitter.split(X, y, **split_params))
@@ -88,7 +91,8 @@ def tested_rows(splits: list[Split], weights: np.ndarray | None) -> tuple[np.nda
     A row that several splits test shares its weight among them, so that it counts once.
     """
     rows = np.concatenate([test for _, test in splits])
-    shares = 1 / np.bincount(rows)[rows]
+    times_tested = np.bincount(rows)[rows]
+    shares = 1 / times_tested
     row_weights = shares if weights is None else shares * weights[rows]
     if not row_weights.any():
         raise ValueError("cv tests no row that has a positive sample_weight.")

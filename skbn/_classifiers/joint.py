@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
 from skbn._classifiers.targets import TargetQueries
 from skbn._network.arrays import Network
@@ -71,8 +71,7 @@ class JointClassifier(TargetQueries, LearningOptions):
         return frequencies[n_states[: X.shape[1]].sum() :]
 
     def _fitted_network(self) -> BayesianNetwork:
-        if not hasattr(self, "network_"):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        check_is_fitted(self)
         return self.network_
 
     def _fitted_graph(self) -> FittedGraph:

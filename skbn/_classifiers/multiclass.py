@@ -8,14 +8,15 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from skbn._classifiers.joint import JointClassifier
-from skbn._classifiers.labels import share_of_right_rows
+from skbn._classifiers.labels import check_y_is_given, series_name, share_of_right_rows
 from skbn._network.arrays import HIDDEN
-from skbn._network.columns import Table, as_table, drop_weightless, read_table
+from skbn._network.columns import Table, drop_weightless, read_table
 from skbn._network.encoder import Column, learn_categories
 from skbn._network.inference import queries
 from skbn._validation import (
     all_or_nothing,
     check_same_rows,
+    column_names,
     default_names,
     match_names,
     to_array,
@@ -146,8 +147,7 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
         self
         """
         features = self._read_training_table(X)
-        if y is None:
-            raise ValueError("This classifier requires y to be passed, but the target y is None.")
+        check_y_is_given(y)
         targets = _read_classes(y, features.shape[0], "y")
         (features, targets), weights = drop_weightless([features, targets], sample_weight)
         names = targets.names or default_names(targets.shape[1])
@@ -175,8 +175,8 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
         ndarray of shape (n_samples, n_classes), or a list of those
             An array for each target if there are several, with columns as in ``classes_``.
         """
-        each = self._marginals(X, known_labels)
-        return each[0] if len(each) == 1 else each
+        by_target = self._marginals(X, known_labels)
+        return by_target[0] if len(by_target) == 1 else by_target
 
     def predict(self, X: Any, known_labels: Any = None) -> np.ndarray:
         """Return the most probable class of each target by itself.
@@ -192,7 +192,7 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
         -------
         ndarray of shape (n_samples,) or (n_samples, n_targets)
         """
-        return self._as_classes([own.argmax(axis=1) for own in self._marginals(X, known_labels)])
+        return self._as_classes(self._most_probable_states(X, known_labels))
 
     def predict_most_probable(self, X: Any, known_labels: Any = None) -> np.ndarray:
         """Return each row's most probable combination of classes, by exact inference.
@@ -210,7 +210,7 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
         -------
         ndarray of shape (n_samples,) or (n_samples, n_targets)
         """
-        return self._as_classes(list(self._ask(queries.most_probable, X, known_labels).T))
+        return self._as_classes(self._ask(queries.most_probable, X, known_labels))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of rows in which every target is predicted rightly.
@@ -228,12 +228,18 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
         -------
         float
         """
-        predicted = np.column_stack([own.argmax(axis=1) for own in self._marginals(X, None)])
-        truth = self._read_given_labels(y, len(predicted), "y", is_truth=True)
+        predicted = self._most_probable_states(X, known_labels=None)
+        truth = self._read_states(y, len(predicted), "y", is_truth=True)
         return share_of_right_rows(predicted, truth, sample_weight)
 
     def _marginals(self, X: Any, known_labels: Any) -> list[np.ndarray]:
+        """Return the probabilities of the classes, in an array for each target."""
         return self._by_target(self._ask(queries.marginals, X, known_labels, may_sample=True))
+
+    def _most_probable_states(self, X: Any, known_labels: Any) -> np.ndarray:
+        """Return the number of the most probable class, for each row and each target by itself."""
+        by_target = self._marginals(X, known_labels)
+        return np.column_stack([probabilities.argmax(axis=1) for probabilities in by_target])
 
     def _target_frequencies(self, targets: np.ndarray) -> list[np.ndarray]:
         return self._by_target(self._frequencies)
@@ -242,64 +248,70 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
         return self.classes_ if isinstance(self.classes_, list) else [self.classes_]
 
     def _by_target(self, values: np.ndarray) -> list[np.ndarray]:
+        """Split the columns of all the targets' classes into an array for each target."""
         ends = np.cumsum([len(classes) for classes in self._classes()])
         return np.split(values, ends[:-1], axis=-1)
 
-    def _as_classes(self, states: list[np.ndarray]) -> np.ndarray:
-        each = [classes[own] for classes, own in zip(self._classes(), states, strict=True)]
-        if len(each) == 1:
-            return each[0]
-        is_mixed = len({own.dtype for own in each}) > 1
-        return np.stack(each, axis=1, dtype=object if is_mixed else None)
+    def _as_classes(self, states: np.ndarray) -> np.ndarray:
+        columns = [classes[states[:, target]] for target, classes in enumerate(self._classes())]
+        if len(columns) == 1:
+            return columns[0]
+        has_mixed_types = len({column.dtype for column in columns}) > 1
+        return np.stack(columns, axis=1, dtype=object if has_mixed_types else None)
 
-    def _read_given_labels(
-        self, labels: Any, n_samples: int, role: str, is_truth: bool = False
-    ) -> np.ndarray:
-        """The truth must cover every target, and may hold classes that cannot be predicted."""
+    def _read_given_labels(self, labels: Any, n_samples: int, role: str) -> np.ndarray:
+        return self._read_states(labels, n_samples, role, is_truth=False)
+
+    def _read_states(self, labels: Any, n_samples: int, role: str, is_truth: bool) -> np.ndarray:
+        """Return the number of each target's class in each row, or NaN.
+
+        The truth for a score must cover every target. It may hold a class that ``fit`` never saw,
+        which becomes ``HIDDEN`` and so equals no prediction.
+        """
         names = self.label_names_.tolist()
         states = np.full((n_samples, len(names)), np.nan)
-        is_one_series = len(names) == 1 and np.shape(labels) == (n_samples,)
-        labels = (
-            to_array(labels) if is_one_series else to_named_table(labels, names, n_samples, role)
-        )
-        if np.shape(labels)[1:] == (0,) and not is_truth:
+        labels = to_named_table(labels, names, n_samples, role)
+        if column_names(labels, role) == [] and not is_truth:
             return states
 
         table = _read_classes(labels, n_samples, role)
         targets = match_names(table.names, table.shape[1], names, role, partial=not is_truth)
-        for (codes, given, _), target in zip(table.coded.values(), targets, strict=True):
+        for coded, target in zip(table.coded.values(), targets, strict=True):
             classes = self._classes()[target].tolist()
-            found = np.array([*Column(classes).find_states(given, names[target]), np.nan])
-            states[:, target] = found[codes]
-            unknown = codes[states[:, target] == HIDDEN]
-            if len(unknown) and not is_truth:
+            state_of_code = Column(classes).find_states(coded.categories, names[target])
+            # A gap has the code -1, and so gets the NaN at the end.
+            states[:, target] = np.append(state_of_code, np.nan)[coded.codes]
+            unknown_codes = coded.codes[states[:, target] == HIDDEN]
+            if len(unknown_codes) and not is_truth:
                 raise ValueError(
-                    f"{role} holds {given[unknown[0]]!r}, but the classes of {names[target]!r} "
-                    f"are {classes}."
+                    f"{role} holds {coded.categories[unknown_codes[0]]!r}, but the classes of "
+                    f"{names[target]!r} are {classes}."
                 )
         return states
 
 
 def _read_classes(y: Any, n_samples: int, role: str) -> Table:
     """Read one target or several as categorical columns."""
-    name = getattr(y, "name", None) if len(getattr(y, "shape", ())) == 1 else None
-    y = as_table(y.toarray() if hasattr(y, "toarray") else y)
-    if len(y.shape) == 1:
-        y = y[:, None]
-    table = read_table(y, role, categorical=range(y.shape[-1]) if y.shape else ())
+    name = series_name(y)
+    if not hasattr(y, "columns"):
+        y = to_array(y)
+        y = y.reshape(-1, 1) if y.ndim < 2 else y
+    table = read_table(y, role, categorical=range(y.shape[1]))
     check_same_rows(n_samples, table.numbers, role)
-    return table if name in (None, "") else table._replace(names=[str(name)])
+    return table if name is None else table._replace(names=[name])
 
 
 def _learn_classes(targets: Table, place: int) -> Column:
     coded, name = targets.coded[place], targets.name(place)
     for value in coded.categories:
-        if isinstance(value, float | complex) and not (value.imag == 0 and value.real.is_integer()):
+        is_fraction = isinstance(value, float) and not value.is_integer()
+        if is_fraction or isinstance(value, complex):
             raise ValueError(
                 f"Unknown label type: column {name!r} of y is continuous or infinite; it holds "
                 f"{value}. Cut it into classes, or use BayesianNetwork, which cuts numbers."
             )
-    return learn_categories(coded._replace(is_sorted=False), name)  # scorers expect them sorted
+    # scikit-learn's scorers expect sorted classes, whatever order the user's categories have.
+    return learn_categories(coded._replace(is_sorted=False), name)
 
 
 def _to_array_like(classes: list[Any], y: Any) -> np.ndarray:

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 
-from skbn._classifiers.labels import label_probabilities
+from skbn._classifiers.any_model import label_probabilities
 from skbn._network.learning.regression import MAX_LOGIT
 from skbn._sklearn import count_rows, params_for_rows
 
@@ -42,13 +42,15 @@ def to_logits(probabilities: np.ndarray, origin: str) -> np.ndarray:
 def label_frequencies(Y: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """Return how often each label is 1 where it is observed, never quite 0 or 1."""
     weights = np.ones(len(Y)) if weights is None else weights
-    return (weights @ (Y == 1) + 0.5) / (weights @ ~np.isnan(Y) + 1)
+    n_positive, n_observed = weights @ (Y == 1), weights @ ~np.isnan(Y)
+    return (n_positive + 0.5) / (n_observed + 1)
 
 
 def _fit_label(estimator: Any, X: Any, y: np.ndarray, fit_params: dict[str, Any]) -> Any:
     weights = fit_params.get("sample_weight")
     counted = y if weights is None else y[np.asarray(weights) > 0]
-    if not ((counted == 0).any() and (counted == 1).any()):
+    has_both_classes = (counted == 0).any() and (counted == 1).any()
+    if not has_both_classes:
         return float(label_frequencies(y, weights))
     observed = np.flatnonzero(~np.isnan(y))
     if len(observed) < len(y):

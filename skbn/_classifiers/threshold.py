@@ -8,10 +8,11 @@ import numpy as np
 from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.validation import check_is_fitted
 
 from skbn._classifiers import folds
+from skbn._classifiers.any_model import label_order, label_probabilities
 from skbn._classifiers.base import MultiLabelClassifier
-from skbn._classifiers.labels import label_order, label_probabilities
 from skbn._sklearn import HasMethods, Interval, count_rows
 from skbn._validation import all_or_nothing, to_dense, to_weights, unmask
 
@@ -191,7 +192,7 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         )
 
     def _marginals(self, X: Any, **params: Any) -> np.ndarray:
-        self._check_fitted()
+        check_is_fitted(self)
         return _probabilities(self.estimator_, self.label_names_.tolist(), unmask(X), **params)
 
     def _best_threshold(

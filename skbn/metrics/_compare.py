@@ -12,7 +12,8 @@ from sklearn.utils import Bunch
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 
 from skbn._classifiers import folds
-from skbn._classifiers.labels import label_order, label_probabilities, to_model_labels, to_targets
+from skbn._classifiers.any_model import label_order, label_probabilities, predicted_labels
+from skbn._classifiers.labels import to_targets
 from skbn._sklearn import count_rows
 from skbn._validation import column_names, to_dense, to_weights, unmask
 from skbn.metrics._scorer import get_scorer
@@ -149,7 +150,7 @@ def _fit_and_predict(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Return the predictions, and the probabilities if the estimator has any."""
     fitted = clone(estimator).fit(X_train, y_train, **params)
-    predicted = to_model_labels(fitted, fitted.predict(X_test), "the prediction")
+    predicted = predicted_labels(fitted, X_test)
     n_labels = predicted.shape[1]
     order = label_order(fitted, column_names(y_train, "y"), n_labels)
     if not hasattr(fitted, "predict_proba"):

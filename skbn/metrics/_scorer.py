@@ -5,7 +5,12 @@ from typing import Any, Self
 
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from skbn._classifiers.labels import label_order, label_probabilities, to_model_labels
+from skbn._classifiers.any_model import (
+    label_order,
+    label_probabilities,
+    predicted_labels,
+    to_model_labels,
+)
 from skbn._validation import column_names
 from skbn.metrics._scores import (
     DECISION_SCORES,
@@ -46,8 +51,8 @@ class LabelScorer:
         Y = to_model_labels(estimator, y, "y")
         order = label_order(estimator, column_names(y, "y"), Y.shape[1])
         if self.name in DECISION_SCORES:
-            predicted = to_model_labels(estimator, estimator.predict(X), "the prediction")
-            return _decision_score(Y, predicted[:, order], self.name, sample_weight)
+            predicted = predicted_labels(estimator, X)[:, order]
+            return _decision_score(Y, predicted, self.name, sample_weight)
         probabilities = label_probabilities(estimator, X, Y.shape[1])[:, order]
         score = _PROBABILITY_SCORES[self.name](Y, probabilities, sample_weight=sample_weight)
         return -score if self.name.startswith("neg_") else score
@@ -78,7 +83,7 @@ class LabelScorer:
 def get_scorer(name: str) -> LabelScorer:
     """Return a scorer for ``GridSearchCV`` or ``cross_validate``.
 
-    It matches labels by name, leaves out gaps in y, and takes ``sample_weight``.
+    It matches labels by name, leaves out missing values in y, and takes ``sample_weight``.
 
     Parameters
     ----------
