@@ -2,6 +2,8 @@
 
 import os
 
+from docutils import nodes
+
 import skbn
 
 os.environ["HF_HUB_OFFLINE"] = "1"
@@ -35,3 +37,15 @@ html_static_path = ["_static"]
 html_css_files = ["skbn.css"]
 html_theme_options = {"header_links_before_dropdown": 7}
 html_sidebars = {page: [] for page in ("getting_started", "results", "speed", "contributing")}
+
+
+def trim_code_blocks(app, doctree):
+    """Drop the blank line that doctest needs at the end of each example."""
+    for block in doctree.findall(nodes.literal_block):
+        if block.get("language") == "pycon":
+            block.rawsource = block.rawsource.rstrip()
+            block[:] = [nodes.Text(block.rawsource)]
+
+
+def setup(app):
+    app.connect("doctree-read", trim_code_blocks)
