@@ -31,6 +31,14 @@ def roberta(tmp_path_factory):
     return save_roberta(tmp_path_factory.mktemp("models") / "roberta")
 
 
+@pytest.fixture
+def onednn(monkeypatch):
+    """Use oneDNN even on a processor that gains nothing from it."""
+    monkeypatch.setattr(_onednn, "_has_avx512", lambda: True)
+    if not _onednn.has_onednn(torch.device("cpu")):
+        pytest.skip("needs a torch that is built with oneDNN")
+
+
 def edit_config(folder, **changes):
     path = folder / "config.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
@@ -110,7 +118,7 @@ def test_half_precision_gives_float32s_labels(roberta, toy, monkeypatch):
 
 
 @pytest.mark.parametrize("trouble", ["renamed", "changed", "switched off"])
-def test_plain_torch_runs_where_onednn_cannot(roberta, tmp_path, monkeypatch, trouble):
+def test_plain_torch_runs_where_onednn_cannot(roberta, onednn, tmp_path, monkeypatch, trouble):
     expected = Vectorizer(roberta, output="probability").transform(["use Java"])
     if trouble == "switched off":
         monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
@@ -124,11 +132,12 @@ def test_plain_torch_runs_where_onednn_cannot(roberta, tmp_path, monkeypatch, tr
     assert_allclose(vectorizer.transform(["use Java"]), expected, atol=1e-5)
 
 
-def test_onednn_and_a_callers_autocast_leave_the_logits_as_they_are(toy, monkeypatch):
+def test_onednn_and_a_callers_autocast_leave_the_logits_as_they_are(toy, onednn, monkeypatch):
     source = locate("compact", None)
-    tokenizer, fast = load(source, "cpu")
-    monkeypatch.setattr(_runner, "has_onednn", lambda device: False)
+    tokenizer, _ = load(source, "cpu")
     model = AutoModelForTokenClassification.from_pretrained(source.folder, dtype=torch.float32)
+    fast = _runner.Runner(model, 0, source)
+    monkeypatch.setattr(_runner, "has_onednn", lambda device: False)
     windows = tokenizer.windows([title.split() for title in toy["title"]])
     expected = dict(_runner.Runner(model, 0, source).read(windows))
     with torch.autocast("cpu"):
@@ -140,6 +149,7 @@ def test_onednn_and_a_callers_autocast_leave_the_logits_as_they_are(toy, monkeyp
 def test_bfloat16_is_off_when_onednn_is_told_not_to_use_it():
     code = """
         import torch
+        torch.cpu.get_capabilities = lambda: {"avx512_f": True, "avx512_bf16": True}
         from skbn.tagging._onednn import has_bfloat16
         print(has_bfloat16(torch.device("cpu")))
     """

@@ -1,7 +1,8 @@
 """Run a model's matrix products on oneDNN, with the weights laid out for it once.
 
-On x86 torch sends float32 products to MKL, which runs at half the speed on AMD processors. These
-are the operators that ``torch.compile`` would pick, without its need for a C++ compiler.
+On x86 torch sends float32 products to MKL, which runs at half the speed on AMD processors with
+AVX-512. Without AVX-512, MKL is the faster. The operators here are those that ``torch.compile``
+would pick, without its need for a C++ compiler.
 """
 
 from copy import deepcopy
@@ -14,9 +15,10 @@ _USUAL_ROWS = 256  # a hint for the layout; any number of rows works
 
 
 def has_onednn(device: torch.device) -> bool:
-    on_x86 = device.type == "cpu" and torch.cpu.get_capabilities()["architecture"] == "x86_64"
+    if device.type != "cpu" or not _has_avx512():
+        return False
     switched_on = torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
-    return on_x86 and bool(switched_on) and _operators_work(torch.float32)
+    return bool(switched_on) and _operators_work(torch.float32)
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -24,6 +26,10 @@ def has_bfloat16(device: torch.device) -> bool:
     native = bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16"))
     # oneDNN alone would also say yes to slow emulation, and its settings can hide instructions.
     return native and has_onednn(device) and _operators_work(torch.bfloat16)
+
+
+def _has_avx512() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_f"))
 
 
 def _operators_work(dtype: torch.dtype) -> bool:
@@ -40,13 +46,15 @@ def _operators_work(dtype: torch.dtype) -> bool:
 
 def on_onednn(model: Any, dtype: torch.dtype) -> Any:
     """Return a twin of a model that multiplies in ``dtype``. All else stays in float32."""
-    twin = deepcopy(model, {id(weight): weight for weight in model.parameters()})
+    shared_weights = {id(weight): weight for weight in model.parameters()}
+    twin = deepcopy(model, memo=shared_weights)
     for layer in twin.modules():
         if type(layer) is torch.nn.Linear:
             # Rounding the logits themselves would double their error.
-            own = torch.float32 if layer.out_features == model.config.num_labels else dtype
-            weight = layer.weight.detach().to(own)
-            bias = None if layer.bias is None else layer.bias.detach().to(own)
+            gives_logits = layer.out_features == model.config.num_labels
+            layer_dtype = torch.float32 if gives_logits else dtype
+            weight = layer.weight.detach().to(layer_dtype)
+            bias = None if layer.bias is None else layer.bias.detach().to(layer_dtype)
             layer.forward = partial(_multiply, _pack(weight), bias)
     return twin
 
