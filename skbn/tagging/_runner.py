@@ -22,6 +22,7 @@ class Reading(NamedTuple):
     labels: np.ndarray  # (n_words,)
     logits: np.ndarray  # (n_words, n_labels)
     states: np.ndarray  # (n_words, width), the last hidden layer at each word's first piece
+    lead: float  # the least by which any word's best label beats its second best
 
 
 class Stage(NamedTuple):
@@ -46,32 +47,31 @@ class Runner:
 
     def read(self, windows: list[Window]) -> Iterator[tuple[int, Reading]]:
         """Yield each window's index and reading, in no set order."""
-        pending = sorted(range(len(windows)), key=lambda i: -len(windows[i].ids))
+        lengths = [len(window.ids) for window in windows]
+        pending = list(range(len(windows)))
         for stage in self._stages:
-            close, start = [], 0
-            while start < len(pending):
-                longest = len(windows[pending[start]].ids)
-                batch = pending[start : start + max(stage.batch_size // longest, 1)]
-                start += len(batch)
+            close_calls = []
+            for batch in _batches(pending, lengths, stage.batch_size):
                 readings = self._read_batch(stage.model, [windows[i] for i in batch])
-                for i, (reading, lead) in zip(batch, readings, strict=True):
-                    if lead < stage.margin:
-                        close.append(i)
+                for i, reading in zip(batch, readings, strict=True):
+                    if reading.lead < stage.margin:
+                        close_calls.append(i)
                     else:
                         yield i, reading
-            pending = close
+            pending = close_calls
 
-    def _read_batch(self, model: Any, windows: list[Window]) -> Iterator[tuple[Reading, float]]:
-        """Yield each window's reading, and the narrowest lead of a word's best label in it."""
+    def _read_batch(self, model: Any, windows: list[Window]) -> Iterator[Reading]:
         logits, states = self._forward(model, windows)
-        sizes = np.array([len(window.firsts) for window in windows])
-        stops = np.cumsum(sizes)
-        starts = stops - sizes
-        scores = best_sequence_scores(logits, sizes) if self._source.strict_bio else logits
-        best_two, labels = (part.numpy() for part in torch.from_numpy(scores).topk(2))
-        leads = np.minimum.reduceat(best_two[:, 0] - best_two[:, 1], starts)
+        n_words = np.array([len(window.firsts) for window in windows])
+        stops = np.cumsum(n_words)
+        starts = stops - n_words
+        scores = best_sequence_scores(logits, n_words) if self._source.strict_bio else logits
+        best_two = torch.from_numpy(scores).topk(2)
+        labels = best_two.indices[:, 0].numpy()
+        best, runner_up = best_two.values.numpy().T
+        leads = np.minimum.reduceat(best - runner_up, starts)
         for start, stop, lead in zip(starts.tolist(), stops.tolist(), leads.tolist(), strict=True):
-            yield Reading(labels[start:stop, 0], logits[start:stop], states[start:stop]), lead
+            yield Reading(labels[start:stop], logits[start:stop], states[start:stop], lead)
 
     def _forward(self, model: Any, windows: list[Window]) -> tuple[np.ndarray, np.ndarray]:
         batch = to_batch(windows, self._pad_id)
@@ -87,3 +87,13 @@ class Runner:
             damage = ValueError("it gives NaN or infinite scores, so its weights are damaged")
             raise cannot_load(self._source.name, damage)
         return logits, states
+
+
+def _batches(indices: list[int], lengths: list[int], batch_size: int) -> Iterator[list[int]]:
+    """Group windows from the longest down, so that a batch needs little padding."""
+    longest_first = sorted(indices, key=lengths.__getitem__, reverse=True)
+    start = 0
+    while start < len(longest_first):
+        n_windows = max(batch_size // lengths[longest_first[start]], 1)
+        yield longest_first[start : start + n_windows]
+        start += n_windows
