@@ -1,6 +1,7 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -222,6 +223,26 @@ def test_long_work_shows_progress(verbose, tagged, capsys, monkeypatch):
     monkeypatch.setattr(_jobs, "_QUIET_SECONDS", 0)
     compact(verbose=verbose).transform(["long work"])
     assert ("Tagging: 100%" in capsys.readouterr().err) == verbose
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_the_bar_starts_once_every_worker_has_the_model(n_jobs, tagged, monkeypatch):
+    events, annotate, progress_bar = [], _jobs.annotate, _jobs._progress_bar
+
+    def annotate_and_note(texts, *arguments):
+        events.append("tag" if texts else "load")
+        return annotate(texts, *arguments)
+
+    def start_bar_and_note(*arguments):
+        events.append("bar")
+        return progress_bar(*arguments)
+
+    monkeypatch.setattr(_jobs, "annotate", annotate_and_note)
+    monkeypatch.setattr(_jobs, "_progress_bar", start_bar_and_note)
+    monkeypatch.setattr(_jobs, "CHARACTERS_PER_JOB", 1)
+    with joblib.parallel_config("threading"):
+        compact(n_jobs=n_jobs).transform(["one text", "another text"])
+    assert events == ["load"] * n_jobs + ["bar", "tag", "tag"]
 
 
 def grid_search(questions):

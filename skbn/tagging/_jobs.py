@@ -3,6 +3,7 @@
 import random
 from collections import deque
 from collections.abc import Iterator
+from itertools import chain
 
 from joblib import Parallel, delayed, effective_n_jobs
 from tqdm.auto import tqdm
@@ -13,10 +14,12 @@ from skbn.tagging._source import COMPACT, Source, locate
 from skbn.tagging._texts import warn_if_html
 
 CHARACTERS_PER_JOB = 100_000  # enough to sort into even batches, and little to lose to Ctrl-C
-_COMPACT_FACTOR = 4  # the compact tagger does such a job in a second
+_COMPACT_FACTOR = 4  # the compact tagger does such a job in a second or two
 _CHARACTERS_PER_TEXT = 20  # what an empty text costs
 _TEXTS_PER_LOOKUP = 10_000
 _QUIET_SECONDS = 3
+
+Job = list[bytes]  # the keys of its texts
 
 
 def tag(
@@ -39,35 +42,63 @@ def tag(
     if not pending:
         return
     warn_if_html(list(pending.values()))
-    # With small jobs in a random order, processes that share a cache seldom tag the same texts.
-    shared = isinstance(cache, DiskCache)
-    factor = _COMPACT_FACTOR if source.name == COMPACT and not shared else 1
-    jobs = _split(pending, factor * CHARACTERS_PER_JOB)
-    if shared:
-        random.Random().shuffle(jobs)
-    queue, n_workers = deque(jobs), effective_n_jobs(n_jobs)
+    jobs = deque(_plan_jobs(pending, source, is_shared=isinstance(cache, DiskCache)))
+    n_workers = effective_n_jobs(n_jobs)
     jobs_per_wave = 1 if n_workers == 1 else 2 * n_workers  # a spare job keeps a worker busy
-    if n_workers == 1:
-        annotate([], source, device)  # loads the model, so that the bar times only the tagging
-    progress = tqdm(
-        desc="Tagging", total=len(pending), unit=" texts", delay=_QUIET_SECONDS, disable=not verbose
+    identity = source.name, source.revision, source.fingerprint, source.rules
+
+    with Parallel(n_jobs) as parallel:
+
+        def run(wave: list[Job]) -> list[list[bytes]]:
+            texts_by_job = ([pending[key] for key in job] for job in wave)
+            return parallel(delayed(_run_job)(some, *identity, device) for some in texts_by_job)
+
+        # An empty job loads the model in each worker, so that the bar times only the tagging.
+        run([[] for _ in range(min(n_workers, len(jobs)))])
+        with _progress_bar(len(pending), verbose) as progress:
+            while jobs:  # in waves, because not every joblib backend returns results as they come
+                wave = [jobs.popleft() for _ in range(min(jobs_per_wave, len(jobs)))]
+                wave_keys = list(chain.from_iterable(wave))
+                yield finish(cache.get(wave_keys))  # another process may have tagged them by now
+                wave = _still_pending(wave, pending)
+                for job, records in zip(wave, run(wave), strict=True):
+                    fresh = dict(zip(job, records, strict=True))
+                    cache.put(fresh)
+                    yield finish(fresh)
+                progress.update(len(wave_keys))
+
+
+def _plan_jobs(texts: dict[bytes, str], source: Source, is_shared: bool) -> list[Job]:
+    if is_shared:
+        # With small jobs in a random order, processes that share a cache seldom tag the same texts.
+        jobs = _split(texts, CHARACTERS_PER_JOB)
+        random.Random().shuffle(jobs)
+        return jobs
+    factor = _COMPACT_FACTOR if source.name == COMPACT else 1
+    return _split(texts, factor * CHARACTERS_PER_JOB)
+
+
+def _split(texts: dict[bytes, str], characters_per_job: int) -> list[Job]:
+    jobs: list[Job] = []
+    n_characters = 0
+    for key, text in texts.items():
+        if not jobs or n_characters >= characters_per_job:
+            jobs.append([])
+            n_characters = 0
+        jobs[-1].append(key)
+        n_characters += len(text) + _CHARACTERS_PER_TEXT
+    return jobs
+
+
+def _still_pending(jobs: list[Job], pending: dict[bytes, str]) -> list[Job]:
+    remaining = ([key for key in job if key in pending] for job in jobs)
+    return [job for job in remaining if job]
+
+
+def _progress_bar(n_texts: int, verbose: bool) -> tqdm:
+    return tqdm(
+        desc="Tagging", total=n_texts, unit=" texts", delay=_QUIET_SECONDS, disable=not verbose
     )
-    with progress, Parallel(n_jobs) as parallel:
-        while queue:  # in waves, because not every joblib backend can return results as they come
-            wave = [queue.popleft() for _ in range(min(jobs_per_wave, len(queue)))]
-            n_texts = sum(map(len, wave))
-            yield finish(cache.get(key for keys in wave for key in keys))
-            wave = [left for keys in wave if (left := [key for key in keys if key in pending])]
-            identity = source.name, source.revision, source.fingerprint, source.rules
-            results = parallel(
-                delayed(_run_job)([pending[key] for key in keys], *identity, device)
-                for keys in wave
-            )
-            for keys, records in zip(wave, results, strict=True):
-                fresh = dict(zip(keys, records, strict=True))
-                cache.put(fresh)
-                yield finish(fresh)
-            progress.update(n_texts)
 
 
 def _run_job(
@@ -78,15 +109,3 @@ def _run_job(
     if source.fingerprint != fingerprint:
         raise OSError(f"The files of the model {model!r} changed, or differ between workers.")
     return annotate(texts, source, device)
-
-
-def _split(texts: dict[bytes, str], limit: int) -> list[list[bytes]]:
-    jobs: list[list[bytes]] = []
-    size = limit
-    for key, text in texts.items():
-        if size >= limit:
-            jobs.append([])
-            size = 0
-        jobs[-1].append(key)
-        size += len(text) + _CHARACTERS_PER_TEXT
-    return jobs
