@@ -26,7 +26,7 @@ from skbn.tagging._vectorizer import CodeBERTEntityVectorizer
 _BEND = 0.2
 # The other columns repeat some of what a class in the title says, so the first guess leaves room.
 _FIRST_GUESS_SHARE = 2 / 3
-# A word without the punctuation round it; "C++", "C#", ".NET" and "node.js" stay whole.
+# A word without the punctuation around it; "C++", "C#", ".NET" and "node.js" stay whole.
 _WORD = re.compile(r"\.?\w+(?:['\u2019.-]\w+)*[+#]*")
 _MAX_OMITTED_WORDS = 300  # the title is tagged again for each, so the time grows as the square
 
@@ -157,22 +157,27 @@ class TitleEncoder(Versioned, TransformerMixin, BaseEstimator):
             A row for the question without each of those, and a last row for the whole question.
         """
         check_is_fitted(self)
-        titles, tags_by_row = to_questions(X)
-        if len(titles) != 1:
-            raise ValueError(f"X must hold one row, but has {len(titles)}.")
-        words = _WORD.findall(titles[0])
+        question = to_questions(X)
+        if len(question.titles) != 1:
+            raise ValueError(f"X must hold one row, but has {len(question.titles)}.")
+        title = question.titles[0]
+        words = _WORD.findall(title)
         if len(words) > _MAX_OMITTED_WORDS:
             raise ValueError(
                 f"The title has {len(words):,} words, and the limit for leaving out each is "
                 f"{_MAX_OMITTED_WORDS}. Pass the title without the body."
             )
-        reads_tags = tags_by_row is not None and "tags" in self._features["vocabularies"]
-        title, tags = titles[0], tags_by_row[0] if tags_by_row and reads_tags else []
-        rows = {("word", word): (_omit(word, title), tags) for word in words}
+        reads_tags = "tags" in self._features["vocabularies"]
+        tags = question.tags[0] if reads_tags and question.tags else []
+        without = {}
+        for word in words:
+            without["word", word] = _omit(word, title), tags
         for tag in tags:
-            rows["tag", tag] = title, [other for other in tags if other != tag]
-        questions = pd.DataFrame([*rows.values(), (title, tags)], columns=["title", "tags"])
-        return list(rows), questions if reads_tags else questions[["title"]]
+            without["tag", tag] = title, [other for other in tags if other != tag]
+        questions = pd.DataFrame([*without.values(), (title, tags)], columns=["title", "tags"])
+        if question.tags is None or not reads_tags:
+            questions = questions.drop(columns="tags")
+        return list(without), questions
 
     @all_or_nothing
     def _fit(self, X: Any, y: Any, sample_weight: Any, cross_fit: bool) -> Any:
@@ -205,9 +210,11 @@ class TitleEncoder(Versioned, TransformerMixin, BaseEstimator):
         All the labels share that one slope, so a rare label gains from what the common ones show.
         """
         self._mean_mentions = np.average(mentions, axis=0, weights=weights)
-        own = ((mentions - self._mean_mentions) @ is_same) * ~np.isnan(Y)
-        covariance = np.sum(weights @ (own * np.nan_to_num(Y - self._frequencies)))
-        variance = np.sum(weights @ own**2)
+        is_known = ~np.isnan(Y)
+        own_mentions = ((mentions - self._mean_mentions) @ is_same) * is_known
+        centred_labels = np.nan_to_num(Y - self._frequencies)
+        covariance = np.sum(weights @ (own_mentions * centred_labels))
+        variance = np.sum(weights @ own_mentions**2)
         self._slopes = is_same * _FIRST_GUESS_SHARE * covariance / (variance + 1)
 
     def _first_guess(self, mentions: np.ndarray) -> np.ndarray:
