@@ -16,19 +16,29 @@ from sklearn.preprocessing import normalize
 
 from skbn._titles.questions import Questions
 from skbn._titles.ridge import Design
-from skbn.tagging._piece_vectors import count_pieces, piece_vectors
+from skbn.tagging._piece_vectors import PieceVectors
 from skbn.tagging._vectorizer import CodeBERTEntityVectorizer
 
-# For each group of sparse columns: the field of Questions that it reads, and what a term is.
-_TERMS: dict[str, tuple[str, dict[str, Any]]] = {
-    "words": ("titles", {"ngram_range": (1, 2)}),
-    "letters": ("titles", {"analyzer": "char_wb", "ngram_range": (3, 5)}),
-    "tags": ("tags", {"analyzer": list}),
+# For each group of sparse columns, what counts as a term.
+_TERMS: dict[str, dict[str, Any]] = {
+    "words": {"ngram_range": (1, 2)},
+    "letters": {"analyzer": "char_wb", "ngram_range": (3, 5)},
+    "tags": {"analyzer": list},
 }
 _MIN_ROWS_PER_TERM = 3
 _N_LANDMARKS = 500
 _LEAST_PROBABILITY = 1e-4
 _LEAST_LENGTH = 0.01  # a group that varies less than this in training is not stretched further
+
+
+class DenseGroups(NamedTuple):
+    """The dense columns. Each array has a row for each title."""
+
+    probabilities: np.ndarray  # that the title mentions each class
+    log_odds: np.ndarray  # of the same; they tell a faint hint of a class from none at all
+    embedding: np.ndarray  # the tagger's last layer, which keeps what tagging needs
+    topics: np.ndarray  # from its first layer, which still knows what the words are about
+    nearness: np.ndarray  # of the topic to those of some training titles
 
 
 class Features(NamedTuple):
@@ -37,7 +47,7 @@ class Features(NamedTuple):
     entities: CodeBERTEntityVectorizer
     classes: list[str]
     rarity: TfidfTransformer  # weighs the tagger's pieces
-    landmarks: Nystroem  # says how near a title's topic is to those of some training titles
+    landmarks: Nystroem  # turns topics into nearness
     means: list[np.ndarray]  # of each dense group's columns
     lengths: list[float]  # of a typical row of each dense group, once it is centred
     vocabularies: dict[str, TfidfVectorizer]
@@ -49,17 +59,18 @@ class Features(NamedTuple):
                 "X had tags in fit, so it needs the columns 'title' and 'tags'. To predict from "
                 "titles alone, fit on titles alone."
             )
-        pieces = count_pieces(questions.titles, self.entities._source())
-        groups = _read_titles(self.entities, questions.titles, self.rarity.transform(pieces))
-        groups.append(np.asarray(self.landmarks.transform(groups[-1])))
+        pieces = PieceVectors(self.entities)
+        topics = _topics(self.rarity.transform(pieces.count(questions.titles)), pieces)
+        groups = _dense_groups(self.entities, self.classes, questions, topics, self.landmarks)
         terms = [
-            vocabulary.transform(getattr(questions, _TERMS[name][0]))
+            vocabulary.transform(_documents(questions, name))
             for name, vocabulary in self.vocabularies.items()
         ]
-        return self._join(groups, terms), groups[0]
+        return self.join(groups, terms), groups.probabilities
 
-    def _join(self, groups: list[np.ndarray], terms: list[Any]) -> Design:
-        n_rows = len(groups[0])
+    def join(self, groups: DenseGroups, terms: list[Any]) -> Design:
+        """Centre and scale the dense groups, and put all the columns side by side."""
+        n_rows = len(groups.probabilities)
         scaled = [
             (group - mean) / length
             for group, mean, length in zip(groups, self.means, self.lengths, strict=True)
@@ -76,37 +87,54 @@ def fit_features(
     entities = clone(entities).set_params(output="probability").fit(questions.titles)
     classes = entities.get_feature_names_out().tolist()
     entities.set_params(output=["probability", "embedding"]).set_output(transform="default")
-    pieces = count_pieces(questions.titles, entities._source())
-    rarity = TfidfTransformer().fit(pieces)
-    groups = _read_titles(entities, questions.titles, rarity.transform(pieces))
-    landmarks = _fit_landmarks(groups[-1])
-    groups.append(np.asarray(landmarks.transform(groups[-1])))
+    pieces = PieceVectors(entities)
+    piece_counts = pieces.count(questions.titles)
+    rarity = TfidfTransformer().fit(piece_counts)
+    topics = _topics(rarity.transform(piece_counts), pieces)
+    landmarks = _fit_landmarks(topics)
+    groups = _dense_groups(entities, classes, questions, topics, landmarks)
     means = [group.mean(axis=0) for group in groups]
     lengths = [_typical_length(group) for group in groups]
+    vocabularies, terms = _fit_vocabularies(questions)
 
-    vocabularies, terms = {}, []
-    for name, (field, options) in _TERMS.items():
-        if (documents := getattr(questions, field)) is not None:
-            vocabulary = TfidfVectorizer(min_df=_MIN_ROWS_PER_TERM, dtype=np.float32, **options)
-            with suppress(ValueError):  # no term is common enough, so there is no such group
-                terms.append(vocabulary.fit_transform(documents))
-                vocabularies[name] = vocabulary
     features = Features(entities, classes, rarity, landmarks, means, lengths, vocabularies)
-    return features, features._join(groups, terms), groups[0]
+    return features, features.join(groups, terms), groups.probabilities
 
 
-def _read_titles(
-    entities: CodeBERTEntityVectorizer, titles: list[str], piece_weights: Any
-) -> list[np.ndarray]:
-    """Return the dense groups, with the classes' probabilities first and the topic last."""
-    vectors = piece_vectors(entities._source())
-    n_classes = len(entities._class_names(entities._source()))
-    probabilities, embedding = np.hsplit(entities.transform(titles), [n_classes])
-    # Log odds tell a faint hint of a class from none at all.
+def _topics(piece_weights: Any, pieces: PieceVectors) -> np.ndarray:
+    """Return the direction of the weighted sum of each title's piece vectors."""
+    return normalize(piece_weights @ pieces.vectors).astype(np.float32)
+
+
+def _dense_groups(
+    entities: CodeBERTEntityVectorizer,
+    classes: list[str],
+    questions: Questions,
+    topics: np.ndarray,
+    landmarks: Nystroem,
+) -> DenseGroups:
+    probabilities, embedding = np.hsplit(entities.transform(questions.titles), [len(classes)])
     log_odds = logit(np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
-    # The last layer keeps what tagging needs. The first still knows what the words are about.
-    topic = normalize(piece_weights @ vectors)
-    return [probabilities, log_odds, embedding, topic.astype(np.float32)]
+    nearness = np.asarray(landmarks.transform(topics))
+    return DenseGroups(probabilities, log_odds, embedding, topics, nearness)
+
+
+def _fit_vocabularies(questions: Questions) -> tuple[dict[str, TfidfVectorizer], list[Any]]:
+    """Return the vocabulary of each sparse group that the questions have, and its columns."""
+    vocabularies, terms = {}, []
+    for name, options in _TERMS.items():
+        documents = _documents(questions, name)
+        if documents is None:
+            continue
+        vocabulary = TfidfVectorizer(min_df=_MIN_ROWS_PER_TERM, dtype=np.float32, **options)
+        with suppress(ValueError):  # no term is common enough, so there is no such group
+            terms.append(vocabulary.fit_transform(documents))
+            vocabularies[name] = vocabulary
+    return vocabularies, terms
+
+
+def _documents(questions: Questions, group: str) -> list[Any] | None:
+    return questions.tags if group == "tags" else questions.titles
 
 
 def _fit_landmarks(topics: np.ndarray) -> Nystroem:

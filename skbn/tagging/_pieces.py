@@ -1,14 +1,14 @@
 """Turn sentences of words into windows of a model's pieces."""
 
 from copy import deepcopy
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 
 class Window(NamedTuple):
-    ids: tuple[int, ...]  # with the model's special tokens round them
+    ids: tuple[int, ...]  # with the model's special tokens around them
     firsts: tuple[int, ...]  # where each word's first piece stands
 
 
@@ -37,16 +37,18 @@ class WindowTokenizer:
         self._backend.no_truncation()
         self._backend.no_padding()
         self._backend.encode_special_tokens = True  # "<s>" in a text is text
+        # A trial word shows which special tokens the model expects before and after a sentence.
         sample = self._backend.encode(["a"], is_pretokenized=True)
         inside = [i for i, word in enumerate(sample.word_ids) if word is not None]
-        self._opening, self._closing = sample.ids[: inside[0]], sample.ids[inside[-1] + 1 :]
+        self._opening = sample.ids[: inside[0]]
+        self._closing = sample.ids[inside[-1] + 1 :]
         self._room = window - len(self._closing)
         self._unknown = tokenizer.unk_token_id or 0
         self.pad_id: int = tokenizer.pad_token_id or 0
 
     def windows(self, sentences: list[list[str]]) -> list[Window]:
         """Return a window for each sentence, or several for a long one. Every word is in one."""
-        pieces = self.pieces(list(dict.fromkeys(chain.from_iterable(sentences))))
+        pieces = self.pieces(sentences)
         windows = []
         for sentence in sentences:
             ids, firsts = list(self._opening), list[int]()
@@ -63,13 +65,15 @@ class WindowTokenizer:
         """Tuples, because the garbage collector stops watching those, and there are many."""
         return Window((*ids, *self._closing), tuple(firsts))
 
-    def pieces(self, words: list[str]) -> dict[str, tuple[int, ...]]:
-        """Return the ids of each word's pieces."""
+    def pieces(self, sentences: list[list[str]]) -> dict[str, tuple[int, ...]]:
+        """Return the ids of the pieces of each distinct word."""
+        words = list(dict.fromkeys(chain.from_iterable(sentences)))
         encoding = self._backend.encode(words, is_pretokenized=True, add_special_tokens=False)
-        ids, longest = tuple(encoding.ids), self._room - len(self._opening)
+        ids = tuple(encoding.ids)
         bounds = np.searchsorted(encoding.word_ids, np.arange(len(words) + 1)).tolist()
         # Only a word's first piece is read, so one that overflows a window needs no more.
+        longest = self._room - len(self._opening)
         return {
             word: ids[start:stop][:longest] or (self._unknown,)
-            for word, start, stop in zip(words, bounds, bounds[1:], strict=False)
+            for word, (start, stop) in zip(words, pairwise(bounds), strict=True)
         }

@@ -1,10 +1,12 @@
 """Run a model over windows, in batches of like length."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from sklearn.preprocessing import normalize
 
 from skbn.tagging._onednn import has_bfloat16, has_onednn, on_onednn
 from skbn.tagging._pieces import Window, to_batch
@@ -35,7 +37,10 @@ class Runner:
     """Gives each word the label that the model gives it in float32, in a batch of its own."""
 
     def __init__(self, model: Any, pad_id: int, source: Source) -> None:
-        self._device, self._pad_id, self._source = model.device, pad_id, source
+        self._device = model.device
+        self._pad_id = pad_id
+        self._source = source
+        self._input_embeddings = model.get_input_embeddings().weight
         self.width: int = model.config.hidden_size
         kind = "wide" if self.width >= _WIDE else "narrow"
         batch_size = _PIECES_PER_BATCH[kind if model.device.type == "cpu" else "accelerated"]
@@ -44,6 +49,11 @@ class Runner:
         if kind == "wide" and has_bfloat16(model.device):
             rounded = on_onednn(model, torch.bfloat16)
             self._stages.insert(0, Stage(rounded, batch_size, BFLOAT16_MARGIN))
+
+    @cached_property
+    def piece_vectors(self) -> np.ndarray:
+        """The model's input embeddings, with a row of length 1 for each piece."""
+        return normalize(self._input_embeddings.detach().cpu().numpy())
 
     def read(self, windows: list[Window]) -> Iterator[tuple[int, Reading]]:
         """Yield each window's index and reading, in no set order."""
