@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from skbn.tagging import _records
 from skbn.tagging._blocks import find_blocks
+from skbn.tagging._classes import Classes
 from skbn.tagging._output import read_block
 from skbn.tagging._prose import prose_words
 from skbn.tagging._source import FIRST_RULES, Source
@@ -23,14 +24,17 @@ def annotate(texts: list[str], source: Source, device: str | None) -> list[bytes
     labels, logits, embeddings = read_words(words, source, device)
 
     classes = source.classes
-    membership = classes.of_label[:, None] == np.arange(len(classes.names))
-    probabilities = np.minimum(softmax(logits, axis=1) @ membership.astype(np.float32), 1)
+    probabilities = _class_probabilities(logits, classes)
     spans_by_text = join_words(words, labels, probabilities, classes)
     records = []
     for row, (start, stop) in enumerate(pairwise(words.text_starts)):
-        spans, highest = spans_by_text[row], probabilities[start:stop].max(axis=0, initial=0)
-        if source.rules != FIRST_RULES and (found := _block_entities(texts[row], classes.names)):
-            spans, highest = add_certain_spans(spans, highest, found)
+        spans = spans_by_text[row]
+        highest = probabilities[start:stop].max(axis=0, initial=0)
+        in_blocks = (
+            [] if source.rules == FIRST_RULES else _block_entities(texts[row], classes.names)
+        )
+        if in_blocks:
+            spans, highest = add_certain_spans(spans, highest, in_blocks)
         records.append(_records.encode(spans, highest, embeddings[row]))
     return records
 
@@ -51,10 +55,18 @@ def read_words(
     state_sums = np.zeros((len(words.text_starts) - 1, runner.width))
     for i, reading in runner.read(windows):
         own_words = slice(window_starts[i], window_starts[i + 1])
-        labels[own_words], logits[own_words] = reading.labels, reading.logits
+        labels[own_words] = reading.labels
+        logits[own_words] = reading.logits
         state_sums[text_of_window[i]] += reading.states.sum(axis=0)
     n_words = np.maximum(np.diff(words.text_starts), 1)
     return labels, logits, state_sums / n_words[:, None]
+
+
+def _class_probabilities(logits: np.ndarray, classes: Classes) -> np.ndarray:
+    """Add up the probabilities of each class's labels, such as ``B-DEVICE`` and ``I-DEVICE``."""
+    is_in_class = classes.of_label[:, None] == np.arange(len(classes.names))
+    sums = softmax(logits, axis=1) @ is_in_class.astype(np.float32)
+    return np.minimum(sums, 1)  # rounding can take a sum past 1
 
 
 def _block_entities(text: str, class_names: list[str]) -> list[tuple[int, int, int]]:

@@ -72,11 +72,10 @@ class DiskCache:
             for start in range(0, len(keys), _KEYS_PER_QUERY):
                 some = keys[start : start + _KEYS_PER_QUERY]
                 query = f"SELECT * FROM tags WHERE key IN ({','.join('?' * len(some))})"
-                found |= {
-                    key: record
-                    for key, record, checksum in database.execute(query, some)
-                    if type(key) is type(record) is bytes and checksum == zlib.crc32(key + record)
-                }
+                for key, record, checksum in database.execute(query, some):
+                    is_bytes = isinstance(key, bytes) and isinstance(record, bytes)
+                    if is_bytes and checksum == zlib.crc32(key + record):
+                        found[key] = record
         return found
 
     def put(self, records: dict[bytes, bytes]) -> None:
@@ -97,7 +96,8 @@ class DiskCache:
             yield
         except (sqlite3.Error, UnicodeDecodeError) as error:  # a message may quote the damage
             outcome = "Tagging goes on, but new tags may not be kept."
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _NOT_DAMAGE:
+            primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the rest is detail
+            if primary_code not in _NOT_DAMAGE:
                 with suppress(OSError):
                     self._path.replace(self._path.with_suffix(".damaged"))
                     outcome = "It was set aside as damaged, and a new one takes its place."

@@ -31,12 +31,10 @@ class KnownNames:
     def rewrite(self, text: str, record: bytes) -> bytes:
         """Return the record with these names in place of what the model found there."""
         spans, highest, embedding = _records.decode(record, self._n_model_classes)
-        highest = np.append(highest, np.zeros(len(self.classes) - len(highest), np.float32))
+        n_new_classes = len(self.classes) - self._n_model_classes
+        highest = np.append(highest, np.zeros(n_new_classes, np.float32))
         if found := list(self._find(text)):
-            starts, ends, _ = np.transpose(found)
-            n_begun = np.searchsorted(starts, spans["end"])
-            n_ended = np.searchsorted(ends, spans["start"], side="right")
-            is_overruled = n_begun > n_ended
+            is_overruled = _overlaps_any(spans, found)
             kept = spans[~is_overruled]
             for number in np.unique(spans["class"][is_overruled]):
                 highest[number] = kept["probability"][kept["class"] == number].max(initial=0)
@@ -47,8 +45,10 @@ class KnownNames:
         words = [name] if name.isascii() and name.isalnum() else _split(name)
         if not words:
             raise ValueError(f"names holds the empty name {name!r} under {self.classes[number]}.")
-        key = tuple(words) if len(name) <= _LONGEST_EXACT else tuple(map(str.casefold, words))
-        if (other := self._class_of.setdefault(key, number)) != number:
+        ignores_case = len(name) > _LONGEST_EXACT
+        key = tuple(map(str.casefold, words) if ignores_case else words)
+        other = self._class_of.setdefault(key, number)
+        if other != number:
             raise ValueError(
                 f"names lists {name!r} under both {self.classes[other]} and "
                 f"{self.classes[number]}. Keep it in one."
@@ -77,21 +77,29 @@ class KnownNames:
 def read_names(names: Mapping[Any, Any], model_classes: list[str]) -> KnownNames:
     """Check the vectorizer's ``names``. The same lists are indexed only once."""
     lists = []
-    for spelling, own in names.items():
+    for spelling, listed in names.items():
         if not isinstance(spelling, str) or not spelling.strip():
             raise ValueError(f"The keys of names must name classes, but one is {spelling!r}.")
-        if isinstance(own, str | Iterator) or not isinstance(own, Iterable):
-            raise ValueError(f"names[{spelling!r}] must be a list of names, but is {own!r}.")
-        own = tuple(own)
-        if strays := [name for name in own if not isinstance(name, str)]:
+        if isinstance(listed, str | Iterator) or not isinstance(listed, Iterable):
+            raise ValueError(f"names[{spelling!r}] must be a list of names, but is {listed!r}.")
+        listed = tuple(listed)
+        if strays := [name for name in listed if not isinstance(name, str)]:
             raise ValueError(f"names[{spelling!r}] must hold strings, but holds {strays[0]!r}.")
-        lists.append((spelling, own))
+        lists.append((spelling, listed))
     return _index(tuple(lists), tuple(model_classes))
 
 
 @lru_cache(maxsize=4)
 def _index(lists: tuple[tuple[str, tuple[str, ...]], ...], classes: tuple[str, ...]) -> KnownNames:
     return KnownNames(lists, list(classes))
+
+
+def _overlaps_any(spans: np.ndarray, found: list[tuple[int, int, int]]) -> np.ndarray:
+    """Return whether each span touches one of the names, which are in order and apart."""
+    starts, ends, _ = np.transpose(found)
+    n_begun_before_its_end = np.searchsorted(starts, spans["end"])
+    n_ended_before_its_start = np.searchsorted(ends, spans["start"], side="right")
+    return n_begun_before_its_end > n_ended_before_its_start
 
 
 def _split(name: str) -> list[str]:

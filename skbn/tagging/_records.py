@@ -11,12 +11,14 @@ import numpy as np
 
 from skbn.tagging._spans import SPAN
 
+_NUMBER_SIZE = 4  # bytes
+
 
 def encode(spans: np.ndarray, probabilities: np.ndarray, embedding: np.ndarray) -> bytes:
     counts = np.bincount(spans["class"], minlength=len(probabilities))
     return b"".join(
         [
-            len(spans).to_bytes(4, "little"),
+            len(spans).to_bytes(_NUMBER_SIZE, "little"),
             counts.astype("<i4").tobytes(),
             probabilities.astype("<f4").tobytes(),
             spans.tobytes(),
@@ -35,16 +37,22 @@ def decode(record: bytes, n_classes: int) -> tuple[np.ndarray, np.ndarray, np.nd
 
 
 def field(name: str, n_classes: int) -> Callable[[bytes], bytes]:
-    """Return what cuts ``"count"``, ``"probability"``, ``"spans"`` or ``"embedding"`` out."""
-    middle, spans = 4 + 4 * n_classes, 4 + 8 * n_classes
+    """Return a function that cuts one field out of a record.
 
-    def embedding(record: bytes) -> int:
-        return spans + SPAN.itemsize * int.from_bytes(record[:4], "little")
+    The fields are ``"count"``, ``"probability"``, ``"spans"`` and ``"embedding"``.
+    """
+    counts_start = _NUMBER_SIZE
+    probabilities_start = counts_start + n_classes * _NUMBER_SIZE
+    spans_start = probabilities_start + n_classes * _NUMBER_SIZE
+
+    def embedding_start(record: bytes) -> int:
+        n_spans = int.from_bytes(record[:_NUMBER_SIZE], "little")
+        return spans_start + n_spans * SPAN.itemsize
 
     cutters: dict[str, Callable[[bytes], bytes]] = {
-        "count": itemgetter(slice(4, middle)),
-        "probability": itemgetter(slice(middle, spans)),
-        "spans": lambda record: record[spans : embedding(record)],
-        "embedding": lambda record: record[embedding(record) :],
+        "count": itemgetter(slice(counts_start, probabilities_start)),
+        "probability": itemgetter(slice(probabilities_start, spans_start)),
+        "spans": lambda record: record[spans_start : embedding_start(record)],
+        "embedding": lambda record: record[embedding_start(record) :],
     }
     return cutters[name]

@@ -50,7 +50,8 @@ def join_words(
     ``probabilities`` has a row for each word and a column for each class.
     """
     word_classes = classes.of_label[labels]
-    starts_run = classes.begins[labels] | (np.diff(word_classes, prepend=-1) != 0)
+    changes_class = np.diff(word_classes, prepend=-1) != 0
+    starts_run = classes.begins[labels] | changes_class
     starts_run[_sentence_starts(words)] = True
     bounds = np.append(np.flatnonzero(starts_run), len(labels))
     is_entity = word_classes[bounds[:-1]] >= 0

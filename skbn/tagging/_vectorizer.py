@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -20,12 +20,17 @@ from skbn.tagging._source import COMPACT, FIRST_RULES, PAPER_MODEL, RULES_VERSIO
 from skbn.tagging._spans import SPAN
 from skbn.tagging._texts import to_texts
 
-# For each output: the record's field that it comes from, and that field's type.
+
+class _Output(NamedTuple):
+    field: str  # of a text's record
+    dtype: str
+
+
 _OUTPUTS = {
-    "binary": ("count", "<i4"),
-    "count": ("count", "<i4"),
-    "probability": ("probability", "<f4"),
-    "embedding": ("embedding", "<f4"),
+    "binary": _Output("count", "<i4"),
+    "count": _Output("count", "<i4"),
+    "probability": _Output("probability", "<f4"),
+    "embedding": _Output("embedding", "<f4"),
 }
 
 
@@ -164,14 +169,15 @@ class CodeBERTEntityVectorizer(Versioned, TransformerMixin, BaseEstimator):
         ndarray of shape (n_texts, n_columns)
             int32 for ``"binary"`` and ``"count"``, otherwise float32.
         """
-        source, texts, outputs = self._source(), to_texts(X), self._outputs()
-        fields = self._fields(texts or [""], source, [_OUTPUTS[output][0] for output in outputs])
-        parts = []
-        for output, rows in zip(outputs, fields, strict=True):
-            part = np.frombuffer(b"".join(rows), _OUTPUTS[output][1]).reshape(len(rows), -1)
-            parts.append(np.minimum(part, 1) if output == "binary" else part)
-        whole = all(part.dtype.kind == "i" for part in parts)
-        return np.hstack(parts, dtype=np.int32 if whole else np.float32)[: len(texts)]
+        source = self._source()
+        texts = to_texts(X)
+        outputs = self._outputs()
+        field_names = [_OUTPUTS[output].field for output in outputs]
+        # With no texts, an empty one still shows how many columns there are.
+        fields = self._fields(texts or [""], source, field_names)
+        parts = [_to_columns(rows, output) for rows, output in zip(fields, outputs, strict=True)]
+        are_integers = all(part.dtype.kind == "i" for part in parts)
+        return np.hstack(parts, dtype=np.int32 if are_integers else np.float32)[: len(texts)]
 
     def extract(self, X: Any) -> pd.DataFrame:
         """Return the entities themselves.
@@ -191,7 +197,8 @@ class CodeBERTEntityVectorizer(Versioned, TransformerMixin, BaseEstimator):
         source, texts = self._source(), to_texts(X)
         (by_text,) = self._fields(texts, source, ["spans"])
         spans = np.frombuffer(b"".join(by_text), SPAN)
-        rows = np.repeat(np.arange(len(texts)), [len(own) // spans.itemsize for own in by_text])
+        n_spans = [len(field) // SPAN.itemsize for field in by_text]
+        rows = np.repeat(np.arange(len(texts)), n_spans)
         places = zip(rows.tolist(), spans["start"].tolist(), spans["end"].tolist(), strict=True)
         names = np.array(self._class_names(source))
         entities = pd.DataFrame(
@@ -223,14 +230,19 @@ class CodeBERTEntityVectorizer(Versioned, TransformerMixin, BaseEstimator):
         -------
         ndarray of str
         """
-        source, outputs, names = self._source(), self._outputs(), []
+        source = self._source()
+        outputs = self._outputs()
         classes = self._class_names(source)
+        names = []
         for output in outputs:
             if output == "embedding":
-                ((embedding,),) = self._fields([""], source, [output])
-                names += [f"embedding_{i}" for i in range(len(np.frombuffer(embedding, "<f4")))]
+                (rows,) = self._fields([""], source, ["embedding"])
+                width = _to_columns(rows, output).shape[1]
+                names += [f"embedding_{i}" for i in range(width)]
+            elif len(outputs) > 1:
+                names += [f"{output}_{name}" for name in classes]
             else:
-                names += [f"{output}_{name}" for name in classes] if len(outputs) > 1 else classes
+                names += classes
         return np.array(names, dtype=object)
 
     def _upgrade(self, state: dict[str, Any], version: int) -> None:
@@ -270,20 +282,28 @@ class CodeBERTEntityVectorizer(Versioned, TransformerMixin, BaseEstimator):
 
     def _outputs(self) -> list[str]:
         outputs = [self.output] if isinstance(self.output, str) else list(self.output)
-        if not 0 < len(outputs) == len(_OUTPUTS.keys() & outputs):
+        n_known = len(_OUTPUTS.keys() & outputs)  # a repeated name counts once
+        if not outputs or n_known < len(outputs):
             raise ValueError(f"output must list some of {list(_OUTPUTS)} once each, got {outputs}.")
         return outputs
 
     def _fields(self, texts: list[str], source: Source, names: list[str]) -> list[list[bytes]]:
         """Return these fields of each text's record, holding on to no more than that."""
         cache = process_cache if self.memory is None else DiskCache(self.memory)
-        known, n_classes = self._known_names(source), len(self._class_names(source))
+        known = self._known_names(source)
+        n_classes = len(self._class_names(source))
         # A list or tuple for each text would set off the garbage collector, slow beside torch.
         found: dict[str, dict[str, bytes]] = {name: {} for name in names}
         for batch in tag(texts, source, cache, self.device, self.n_jobs, self.verbose):
             if known is not None:
                 batch = {text: known.rewrite(text, record) for text, record in batch.items()}
-            for name, own in found.items():
-                parts = map(_records.field(name, n_classes), batch.values())
-                own.update(zip(batch, parts, strict=True))
+            for name, by_text in found.items():
+                cut_out = _records.field(name, n_classes)
+                by_text.update(zip(batch, map(cut_out, batch.values()), strict=True))
         return [[found[name][text] for text in texts] for name in names]
+
+
+def _to_columns(fields: list[bytes], output: str) -> np.ndarray:
+    """Turn one field of each text's record into a row of numbers."""
+    columns = np.frombuffer(b"".join(fields), _OUTPUTS[output].dtype).reshape(len(fields), -1)
+    return np.minimum(columns, 1) if output == "binary" else columns
