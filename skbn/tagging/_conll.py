@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import groupby, zip_longest
+from itertools import dropwhile, groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,10 +31,10 @@ def read_conll(
     Parameters
     ----------
     path : str or path
-        The file, plain or as ``.gz``, ``.bz2`` or ``.xz``.
-        Tabs or spaces part its columns, and the word comes
-        first. Labels are ``O`` and ``B-CLASS`` or ``I-CLASS``, with or without ``E-``, ``S-``,
-        ``L-`` and ``U-``. ``-DOCSTART-`` lines, and ``#`` comments above a sentence, are skipped.
+        The file, plain or as ``.gz``, ``.bz2`` or ``.xz``. Tabs or spaces separate its columns,
+        and the word comes first. Labels are ``O`` and ``B-CLASS`` or ``I-CLASS``, with or without
+        ``E-``, ``S-``, ``L-`` and ``U-``. ``-DOCSTART-`` lines, and ``#`` comments above a
+        sentence, are skipped.
     label_column : int, default=None
         The column of the labels, counted from 0. Only needed if several columns hold labels.
     encoding : str, default="utf-8-sig"
@@ -83,18 +83,20 @@ def read_conll(
 
 
 def _sentences(file: Iterator[str]) -> Iterator[list[Line]]:
-    lines = (
-        Line(number, re.split(r" *\t[ \t]*" if "\t" in text else " +", text.strip(" \t\n")))
-        for number, text in enumerate(file, 1)
-    )
-    for has_word, group in groupby(
-        lines, key=lambda line: line.fields[0] not in ("", "-DOCSTART-")
-    ):
-        sentence = list(group) if has_word else []
-        while sentence and _is_comment(sentence[0]):
-            del sentence[0]
-        if sentence:
+    lines = (Line(number, _fields(text)) for number, text in enumerate(file, 1))
+    for has_word, group in groupby(lines, key=_has_word):
+        if has_word and (sentence := list(dropwhile(_is_comment, group))):
             yield sentence
+
+
+def _fields(text: str) -> list[str]:
+    """Split a line at its tabs, or at its spaces if it has no tab."""
+    separator = r" *\t[ \t]*" if "\t" in text else " +"
+    return re.split(separator, text.strip(" \t\n"))
+
+
+def _has_word(line: Line) -> bool:
+    return line.fields[0] not in ("", "-DOCSTART-")
 
 
 def _is_comment(line: Line) -> bool:
@@ -104,11 +106,7 @@ def _is_comment(line: Line) -> bool:
 
 def _find_label_column(lines: list[Line]) -> int:
     columns = list(zip_longest(*(line.fields for line in lines[:_SAMPLE_LINES]), fillvalue=""))
-    candidates = [
-        number
-        for number, values in enumerate(columns[1:], 1)
-        if 2 * len(list(filter(_LABEL.fullmatch, values))) >= len(values)
-    ]
+    candidates = [number for number in range(1, len(columns)) if _is_mostly_labels(columns[number])]
     if len(candidates) > 1:
         candidates = [number for number in candidates if _PHRASE_LABELS.isdisjoint(columns[number])]
     if len(candidates) > 1:
@@ -121,6 +119,11 @@ def _find_label_column(lines: list[Line]) -> int:
             f"{lines[0].number} reads {' '.join(lines[0].fields)[:80]!r}."
         )
     return candidates[0]
+
+
+def _is_mostly_labels(values: tuple[str, ...]) -> bool:
+    n_labels = sum(_LABEL.fullmatch(value) is not None for value in values)
+    return n_labels >= len(values) / 2
 
 
 def _entities(row: int, lines: list[Line], label_column: int) -> list[Entity]:

@@ -11,7 +11,8 @@ _WARM_UP = 0.05  # the share of the steps in which the learning rate rises
 
 def length_batches(lengths: np.ndarray, budget: int, rng: np.random.Generator) -> list[np.ndarray]:
     """Group sentences of like length into shuffled batches of about ``budget`` in all."""
-    order = np.argsort(lengths + 2 * rng.random(len(lengths)))
+    jitter = 2 * rng.random(len(lengths))  # so that each epoch has other batches
+    order = np.argsort(lengths + jitter)
     batch_numbers = np.cumsum(lengths[order]) // budget
     batches = np.split(order, np.flatnonzero(np.diff(batch_numbers)) + 1)
     return [batches[i] for i in rng.permutation(len(batches))]
@@ -30,7 +31,8 @@ def descend(
         rising = (step + 1) / (_WARM_UP * len(batches))
         falling = (1 - step / len(batches)) / (1 - _WARM_UP)
         for group in groups:
-            group["lr"] = group.setdefault("peak_lr", group["lr"]) * min(rising, falling, 1)
+            peak_rate = group.setdefault("peak_lr", group["lr"])
+            group["lr"] = peak_rate * min(rising, falling, 1)
         loss = loss_of(batches[step])
         loss.backward()
         dense = [w for w in weights if w.grad is not None and not w.grad.is_sparse]

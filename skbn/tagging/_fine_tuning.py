@@ -72,11 +72,14 @@ def save(tokenizer: Any, model: Any, folder: str) -> None:
 def _fit_head(model: Any, labels: list[str], base: Source) -> torch.nn.Linear:
     """Give the last layer a row for each label, keeping the rows that the base has."""
     head = [layer for layer in model.modules() if isinstance(layer, torch.nn.Linear)][-1]
-    weight, bias = torch.zeros(len(labels), head.in_features), torch.zeros(len(labels))
+    weight = torch.zeros(len(labels), head.in_features)
+    bias = torch.zeros(len(labels))
     if base.labels:
         for old, new in enumerate(renumber_labels(base, labels, forgotten=set())):
-            if new or base.labels[old] == "O":
-                weight[new], bias[new] = head.weight[old].detach(), head.bias[old].detach()
+            is_stray = new == 0 and base.labels[old] != "O"
+            if not is_stray:
+                weight[new] = head.weight[old].detach()
+                bias[new] = head.bias[old].detach()
     head.weight, head.bias = torch.nn.Parameter(weight), torch.nn.Parameter(bias)
     head.out_features = len(labels)
     model.config.id2label = dict(enumerate(labels))
@@ -97,16 +100,19 @@ def _batches(
     marked, *others = examples_by_lesson
 
     def epoch() -> list[list[Example]]:
-        examples = marked + [
-            own[i] for own in others for i in rng.permutation(len(own))[: len(marked)]
-        ]
+        examples = list(marked)
+        for lesson in others:
+            chosen = rng.permutation(len(lesson))[: len(marked)]
+            examples += [lesson[i] for i in chosen]
         lengths = np.array([len(window.ids) for window, _ in examples])
         numbers = length_batches(lengths, _PIECES_PER_BATCH, rng)
         return [[examples[i] for i in batch] for batch in numbers]
 
     batches = epoch()
     n_epochs = n_epochs or max(_FEWEST_EPOCHS, math.ceil(_FEWEST_STEPS / len(batches)))
-    return batches + [batch for _ in range(n_epochs - 1) for batch in epoch()]
+    for _ in range(n_epochs - 1):
+        batches += epoch()
+    return batches
 
 
 def _train(

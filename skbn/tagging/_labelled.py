@@ -17,6 +17,10 @@ class Entity(NamedTuple):
     end: int
     name: str  # of its class
 
+    @property
+    def place(self) -> tuple[int, int, int]:
+        return self.row, self.start, self.end
+
 
 def to_entities(spans: Any, texts: list[str]) -> list[Entity]:
     """Return checked spans in the order of the texts. Only a fenced block may hold others."""
@@ -29,9 +33,12 @@ def to_entities(spans: Any, texts: list[str]) -> list[Entity]:
     }
     still_open: list[Entity] = []
     for entity in entities:
-        still_open = [e for e in still_open if e.row == entity.row and e.end > entity.start]
+        still_open = [
+            outer for outer in still_open if outer.row == entity.row and outer.end > entity.start
+        ]
         for outer in still_open:
-            if outer[:3] not in blocks or entity.end > outer.end or entity[:3] == outer[:3]:
+            is_inside = entity.end <= outer.end and entity.place != outer.place
+            if not (is_inside and outer.place in blocks):
                 raise ValueError(
                     f"In row {entity.row}, the spans {outer.start}:{outer.end} ({outer.name}) and "
                     f"{entity.start}:{entity.end} ({entity.name}) overlap. Keep one of them."

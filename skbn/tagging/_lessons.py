@@ -19,6 +19,7 @@ class Lesson(NamedTuple):
 def marked_lesson(
     words: Words, entities: list[Entity], labels: list[str], base: Source, device: str | None
 ) -> Lesson:
+    """Teach the user's spans. Other words keep the base's answer, less the taught classes."""
     taught = {entity.name for entity in entities}
     targets = _base_probabilities(words, labels, base, device, forgotten=taught)
     given = np.array([labels.index(label) for label in label_words(words, entities)], int)
@@ -26,11 +27,13 @@ def marked_lesson(
         raise ValueError(
             "No span marks a word outside a fenced block, so there is nothing to learn."
         )
-    targets[given > 0] = np.eye(len(labels))[given[given > 0]]
+    is_marked = given > 0
+    targets[is_marked] = np.eye(len(labels))[given[is_marked]]
     return Lesson(words.sentences, targets)
 
 
 def rehearsal(words: Words, labels: list[str], base: Source, device: str | None) -> Lesson:
+    """Teach the base tagger's own answers, so that it does not forget them."""
     return Lesson(words.sentences, _base_probabilities(words, labels, base, device, set()))
 
 
