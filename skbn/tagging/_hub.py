@@ -55,9 +55,11 @@ def complete_snapshot(name: str, folder: Path) -> None:
     if weights is None or not any((folder / file).exists() for file in _VOCABULARIES):
         for file in (*_TOKENIZER_SETTINGS, *_VOCABULARIES):
             _download(name, folder, file)
-    weights = weights or next((file for file in _WEIGHTS if _download(name, folder, file)), None)
-    if weights is not None and weights.endswith(".json"):
-        for shard in set(json.loads((folder / weights).read_bytes())["weight_map"].values()):
+    if weights is None:
+        weights = next((file for file in _WEIGHTS if _download(name, folder, file)), None)
+    if weights is not None and weights.endswith(".index.json"):
+        index = json.loads((folder / weights).read_bytes())
+        for shard in set(index["weight_map"].values()):
             _download(name, folder, shard)
 
 

@@ -69,9 +69,11 @@ def read_model(source: Source) -> tuple[Any, Any]:
 
 
 def window_tokenizer(tokenizer: Any, model: Any) -> WindowTokenizer:
-    positions = getattr(model.config, "max_position_embeddings", -1)  # -1 means no limit
-    room = positions - 2 if positions > 0 else _LONGEST_WINDOW  # RoBERTa keeps 2
-    return WindowTokenizer(tokenizer, min(tokenizer.model_max_length, room, _LONGEST_WINDOW))
+    window = min(tokenizer.model_max_length, _LONGEST_WINDOW)
+    n_positions = getattr(model.config, "max_position_embeddings", -1)  # -1 means no limit
+    if n_positions > 0:
+        window = min(window, n_positions - 2)  # RoBERTa reserves two
+    return WindowTokenizer(tokenizer, window)
 
 
 def choose_device(device: str | None) -> torch.device:

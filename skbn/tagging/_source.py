@@ -14,7 +14,8 @@ PAPER_MODEL = "mrm8488/codebert-base-finetuned-stackoverflow-ner"
 COMPACT = "compact"
 COMPACT_REVISIONS = ("1", "2")
 
-# All that is done to a text round the model. Raise it when answers move: it is in cache keys.
+# The rules around the model, such as how words are cut. Cache keys hold this number, so raise it
+# whenever answers change.
 RULES_VERSION = 2
 FIRST_RULES = 1  # which vectorizers saved in format 1 keep
 
@@ -28,7 +29,7 @@ class Source(NamedTuple):
     revision: str  # a commit on the Hub, a compact revision, or the hash of a folder's files
     fingerprint: str  # changes whenever the weights, the vocabulary or the configuration do
     labels: tuple[str, ...]  # empty for an encoder that is no tagger
-    reads_code_marks: bool  # was it trained with backticks round inline code?
+    reads_code_marks: bool  # was it trained with backticks around inline code?
     strict_bio: bool  # are its labels as bio_labels lists them, with I-X only after B-X or I-X?
     rules: int = RULES_VERSION
 
@@ -50,13 +51,20 @@ def locate(model: str | os.PathLike[str], revision: str | None, needs_head: bool
 
 def cannot_load(name: str, error: Exception) -> Exception:
     """Return the error for a model that cannot be used, naming the cause and the way out."""
-    causes = [error, *filter(None, [error.__cause__])]
-    reason = " Caused by: ".join(" ".join(str(cause).split()).rstrip(".") + "." for cause in causes)
-    way_out = (
-        f' Check the name and the connection, or pass model="{COMPACT}" for the small tagger that '
-        "ships with skbn and needs no download."
-    )
-    return OSError(f"Cannot load the model {name!r}: {reason}{'' if name == COMPACT else way_out}")
+    message = f"Cannot load the model {name!r}: {_as_sentence(error)}"
+    if error.__cause__ is not None:
+        message += f" Caused by: {_as_sentence(error.__cause__)}"
+    if name != COMPACT:
+        message += (
+            f' Check the name and the connection, or pass model="{COMPACT}" for the small tagger '
+            "that ships with skbn and needs no download."
+        )
+    return OSError(message)
+
+
+def _as_sentence(error: BaseException) -> str:
+    one_line = " ".join(str(error).split())
+    return one_line.rstrip(".") + "."
 
 
 def _find(model: str | os.PathLike[str], revision: str | None) -> Source:
