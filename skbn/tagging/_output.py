@@ -114,5 +114,7 @@ def _is_output(content: str, language: str) -> bool:
         elif _OUTPUT_LINE.search(line[:_VOTING_WIDTH]):
             n_output += 1
     if language in _VAGUE_LANGUAGES:
-        return n_output > 0 and 2 * n_output >= n_code
-    return n_output > n_code and 3 * n_output >= sum(map(bool, lines))
+        return n_output > 0 and n_output >= n_code / 2
+    # The author named a programming language, so it takes more to overrule that.
+    n_filled = sum(map(bool, lines))
+    return n_output > n_code and n_output >= n_filled / 3

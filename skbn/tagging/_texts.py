@@ -19,7 +19,8 @@ def to_texts(X: Any) -> list[str]:
         raise ValueError(
             f"Expected a sequence of texts, got one {type(X).__name__}. For one text, pass [text]."
         )
-    if len(shape := getattr(X, "shape", ())) > 1:
+    shape = getattr(X, "shape", ())
+    if len(shape) > 1:
         if shape[1:] != (1,):
             raise ValueError(
                 f"Expected one column of texts, got the shape {shape}. Pick a column, or give "
@@ -51,7 +52,8 @@ def to_texts(X: Any) -> list[str]:
 
 
 def warn_if_html(texts: list[str]) -> None:
-    if 2 * sum(_HTML_PARAGRAPH.match(text) is not None for text in texts) > len(texts):
+    n_html = sum(_HTML_PARAGRAPH.match(text) is not None for text in texts)
+    if n_html > len(texts) / 2:
         warnings.warn(
             "These texts look like raw HTML, whose tags and code blocks will be tagged as if they "
             "were prose. Convert them with skbn.datasets.to_prose, or use read_questions.",

@@ -1,6 +1,6 @@
 """Cut text into sentences and words as the StackOverflowNER corpus does.
 
-Punctuation round a word stands apart from it, and punctuation inside one (``node.js``, ``C++``,
+Punctuation around a word stands apart from it, and punctuation inside one (``node.js``, ``C++``,
 ``run(x)``) stays. Unlike the corpus, we also cut ``Java/Android`` and ``it fails.The log``.
 """
 
@@ -126,7 +126,8 @@ def _split_chunk(chunk: str) -> list[str]:
         before.append(chunk[0])
         chunk = chunk[1:]
     while len(chunk) > 1 and _ends_in_punctuation(chunk):
-        length = len(chunk) - len(chunk.rstrip(".")) or 1  # an ellipsis is one word
+        n_final_dots = len(chunk) - len(chunk.rstrip("."))
+        length = max(n_final_dots, 1)  # an ellipsis is one word
         if length == len(chunk):
             break
         after.append(chunk[-length:])
