@@ -90,7 +90,7 @@ def present_day_scores(tagger: CodeBERTEntityVectorizer) -> dict[str, float]:
 
 
 def block_rows(bodies: pd.Series) -> Iterator[list[Any]]:
-    """Only what the blocks give counts here, and not the prose round them."""
+    """Only what the blocks give counts here, and not the prose around them."""
     groups: dict[str, list[set[str]]] = {"trace": [], "code": [], "no trace": []}
     for body in bodies:
         if not (blocks := find_blocks(body)):

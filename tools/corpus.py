@@ -54,7 +54,8 @@ def read_parts(data: Path) -> dict[str, list[Post]]:
     """
     parts: dict[str, list[Post]] = {}
     for number, post in enumerate(read_posts(data / "ner" / "train.txt.gz")):
-        parts.setdefault("stack train" if number % 20 else "stack choice", []).append(post)
+        part = "stack choice" if number % 20 == 0 else "stack train"
+        parts.setdefault(part, []).append(post)
     shares = ["github test"] * 2 + ["github choice"] + ["github train"] * 3
     for post in read_posts(data / "ner" / "github.txt.gz"):
         share = shares[zlib.crc32(post.source.encode()) % len(shares)]
@@ -65,7 +66,7 @@ def read_parts(data: Path) -> dict[str, list[Post]]:
 def to_texts(posts: list[Post], marked: bool) -> tuple[list[str], list[Entity]]:
     """Return a text for each post, with a sentence on each line, and the entities.
 
-    If ``marked``, backticks stand round what the author marked as code.
+    If ``marked``, backticks stand around what the author marked as code.
     """
     texts, entities = [], list[Entity]()
     for row, post in enumerate(posts):
@@ -75,8 +76,11 @@ def to_texts(posts: list[Post], marked: bool) -> tuple[list[str], list[Entity]]:
             for word, label, _, markup in sentence:
                 is_code = marked and markup.endswith(("Code_Block", "Output_Block"))
                 opens_code = is_code and (markup[0] == "B" or not in_code)
-                text += "` " * (in_code and (opens_code or not is_code))
-                text += "` " * opens_code
+                closes_code = in_code and (opens_code or not is_code)
+                if closes_code:
+                    text += "` "
+                if opens_code:
+                    text += "` "
                 in_code = is_code
                 name = _MERGED.get(label[2:].upper(), label[2:].upper())
                 if name in CLASSES:

@@ -3,6 +3,7 @@
 import random
 import re
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,7 +70,7 @@ def name_lists() -> dict[str, list[Name]]:
     lists = {}
     for path in sorted(NAMES.glob("[A-Z]*.txt")):
         lines = filter(None, path.read_text(encoding="utf-8").splitlines())
-        lists[path.stem] = [tuple(sum(sentences_of(line), [])) for line in lines]  # noqa: RUF017
+        lists[path.stem] = [tuple(chain.from_iterable(sentences_of(line))) for line in lines]
     return lists
 
 
@@ -133,10 +134,14 @@ class Swapper:
 
 
 def _entities(example: Example) -> list[tuple[str, int, int]]:
+    """Return the class, the first word and the end of each entity."""
     entities: list[tuple[str, int, int]] = []
     best = example.targets.argmax(axis=1)
     for i in np.flatnonzero(best).tolist():
         prefix, name = LABELS[best[i]].split("-")
-        continues = prefix == "I" and entities and entities[-1][::2] == (name, i)
-        entities.append((name, entities.pop()[1] if continues else i, i + 1))
+        last_name, last_start, last_stop = entities[-1] if entities else (None, 0, 0)
+        if prefix == "I" and name == last_name and i == last_stop:
+            entities[-1] = name, last_start, i + 1
+        else:
+            entities.append((name, i, i + 1))
     return entities

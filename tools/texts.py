@@ -12,7 +12,7 @@ from tools.command import run
 
 
 def sentences_of(text: str) -> Iterator[list[str]]:
-    """Yield the sentences outside a text's blocks, with backticks round inline code."""
+    """Yield the sentences outside a text's blocks, with backticks around inline code."""
     for sentence in prose_sentences(text, keep_marks=True):
         yield [text[start:end] for start, end in sentence]
 

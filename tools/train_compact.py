@@ -105,7 +105,9 @@ def new_optimizers(student: Student) -> list[torch.optim.Optimizer]:
     matrices, others = [], []
     for path, weight in student.named_parameters():
         if weight.requires_grad and not path.startswith("own_part"):
-            (matrices if ".layers." in path and weight.ndim == 2 else others).append(weight)
+            is_hidden_matrix = ".layers." in path and weight.ndim == 2
+            group = matrices if is_hidden_matrix else others
+            group.append(weight)
     return [
         Muon(matrices, lr=3e-3, weight_decay=0.05),
         torch.optim.AdamW(others, lr=2e-3, betas=(0.9, 0.98), weight_decay=0.01, fused=True),

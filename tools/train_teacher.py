@@ -51,7 +51,8 @@ def main(data: Path, build: Path, name: str, epochs: int) -> None:
     pretrained, fresh = [], []
     for path, weight in teacher.named_parameters():
         if weight.requires_grad:
-            (pretrained if path.startswith("encoder.") else fresh).append(weight)
+            group = pretrained if path.startswith("encoder.") else fresh
+            group.append(weight)
     groups = [{"params": fresh, "lr": 4e-3}, {"params": pretrained, "lr": 1.5e-4}]
     optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
 
