@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,20 +9,28 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, precision_score, recall_score
+from sklearn.metrics import (
+    f1_score,
+    fbeta_score,
+    precision_recall_curve,
+    precision_score,
+    recall_score,
+)
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
-from skbn import BayesianNetworkMultiLabelClassifier
+from skbn import BayesianNetworkMultiLabelClassifier, ConditionalBayesianNetworkClassifier
 from skbn import TunedThresholdMultiLabelClassifier as Tuned
 from skbn.baselines import CatBoostMultiLabelClassifier
+from skbn.datasets import load_question_entities
 
 
 class Echo(ClassifierMixin, BaseEstimator):
     """Takes its input for the probabilities."""
 
-    def fit(self, X, y):
+    def fit(self, X, y, sample_weight=None):
         return self
 
     def predict_proba(self, X):
@@ -34,18 +44,51 @@ def calibrated(n_samples, seed=0):
 
 
 @given(st.integers(0, 1000), st.sampled_from([0.5, 1, 2]))
-def test_no_other_threshold_has_a_better_expected_f_score(seed, beta):
+def test_with_many_rows_no_other_threshold_has_a_better_f_score(seed, beta):
     X, Y = calibrated(100, seed)
     X, y = X[:, :1].round(1), Y[:, 0]
-    trust = y.sum() / (y.sum() + 30)
-    positives = trust * y + (1 - trust) * X[:, 0]
+    (threshold,) = Tuned(Echo(), beta=beta).fit(X, y[:, None], sample_weight=1e12).thresholds_
+    found, *others = (
+        fbeta_score(y, X[:, 0] > cut, beta=beta, zero_division=0)
+        for cut in [threshold, *np.arange(0.05, 1, 0.1)]
+    )
+    assert_allclose(found, max(others))
 
-    def f_score(threshold):
-        chosen = X[:, 0] > threshold
-        return (1 + beta**2) * positives[chosen].sum() / (beta**2 * positives.sum() + chosen.sum())
 
-    (threshold,) = Tuned(Echo(), beta=beta).fit(X, Y[:, :1]).thresholds_
-    assert_allclose(f_score(threshold), max(map(f_score, np.linspace(0, 1, 101))))
+def test_with_few_positives_the_threshold_is_near_the_best_for_new_rows():
+    X, Y = calibrated(20_000, seed=99)
+    cuts = np.linspace(0.05, 0.5, 19)
+    best = cuts[np.argmax([f1_score(Y[:, 1], X[:, 1] > cut) for cut in cuts])]
+
+    ours, plain = [], []
+    for seed in range(30):
+        X, Y = calibrated(80, seed)  # about nine positives
+        ours.append(Tuned(Echo(), cv=None).fit(X, Y).thresholds_[1])
+        precision, recall, thresholds = precision_recall_curve(Y[:, 1], X[:, 1])
+        plain.append(thresholds[np.argmax(precision * recall / (precision + recall + 1e-9))])
+    assert np.abs(np.array(ours) - best).mean() < np.abs(np.array(plain) - best).mean() / 2
+
+
+def test_a_demanded_precision_holds_when_many_rows_share_a_probability():
+    X, Y = load_question_entities(return_X_y=True)
+    tuned = Tuned(BayesianNetworkMultiLabelClassifier(), min_precision=0.5).fit(X, Y)
+    predicted = tuned.predict(X)
+    is_often_predicted = predicted.sum(axis=0) > 100
+    precisions = precision_score(Y, predicted, average=None, zero_division=0)
+    assert is_often_predicted.sum() > 10
+    assert precisions[is_often_predicted].min() > 0.49
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline])
+def test_without_folds_a_conditional_network_is_still_tuned_out_of_fold(wrap):
+    X, Y = calibrated(300)
+    X = np.hstack([X, np.random.default_rng(0).normal(size=(300, 20))])
+    model = wrap(ConditionalBayesianNetworkClassifier(RandomForestClassifier(20, random_state=0)))
+    quick, slow = (Tuned(model, cv=cv).fit(X, Y) for cv in (None, 3))
+    on_own_rows = Tuned(FrozenEstimator(quick.estimator_), cv=None).fit(X, Y)
+    assert_allclose(quick.thresholds_, slow.thresholds_, atol=0.06)
+    assert (on_own_rows.thresholds_ > quick.thresholds_ + 0.07).any()
+    assert b"_out_of_fold" not in pickle.dumps(quick)
 
 
 def test_a_demanded_precision_holds_on_new_rows_and_no_more():

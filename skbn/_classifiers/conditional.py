@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skbn._classifiers import folds
 from skbn._classifiers.blend.weighing import blend_logits, fit_blend
-from skbn._classifiers.network_base import NetworkClassifier
+from skbn._classifiers.network_base import NetworkClassifier, probabilities_of_one
 from skbn._classifiers.per_label import (
     fit_per_label,
     label_frequencies,
@@ -39,23 +39,22 @@ from skbn._validation import (
 
 
 class ConditionalBayesianNetworkClassifier(NetworkClassifier):
-    """A Bayesian network over the labels, conditioned on any features.
+    """Predict 0/1 labels from many features, with a Bayesian network over the labels.
 
     A base model predicts each label from X, which may be wide, sparse or continuous. A graph over
-    the labels then captures how they still depend on each other. Predictions sum over the states
-    of a label's parents; they never put predictions in their place, as a chain does.
+    the labels then captures how they still depend on each other. See :doc:`/guide/predicting`.
 
     Parameters
     ----------
     estimator : classifier or "precomputed", default=None
         Any binary classifier or pipeline with ``predict_proba``, cloned for each label. It gets X
         as it is. None blends logistic regressions and extra trees, with weights learned out of
-        fold; that takes any numbers, unscaled and with gaps. To search over a parameter such as
-        ``estimator__C``, name the model: ``estimator=LogisticRegression()``. With
+        fold; that takes any numbers, unscaled and with missing values. To search over a parameter
+        such as ``estimator__C``, name the model: ``estimator=LogisticRegression()``. With
         ``"precomputed"``, X is each label's probability from a model of your own; in :meth:`fit`,
         those must be out of fold, and ``cv`` is not used.
     score_metric : {"bic", "aic"}, default="bic"
-        The price of an edge.
+        How strongly edges are penalised. BIC gives fewer edges than AIC.
     search : {"hill_climb", "tabu"} or list of edges, default="hill_climb"
         As in :class:`BayesianNetwork`. A list of ``(parent, child)`` pairs fixes the graph.
     max_parents : int, default=4
@@ -71,7 +70,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     inference : str, default="auto"
         As in :class:`BayesianNetworkMultiLabelClassifier`.
     n_draws : int, default=2000
-        Draws a row for the samplers.
+        Draws per row for the samplers.
     threshold : float, dict or array-like of shape (n_labels,), default=0.5
         :meth:`predict` gives the labels whose probability is above it. A dict or a Series is
         matched to the labels by name.
@@ -95,7 +94,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     structure_score_ : float
         The graph's score.
     inference_ : str
-        The method that answers rows without known labels.
+        The inference method for rows without known labels.
     label_names_ : ndarray of shape (n_labels,)
         The columns of y.
     classes_ : ndarray of shape (n_labels, 2)
@@ -107,9 +106,12 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
 
     Notes
     -----
-    With base logits ``z`` and base probabilities ``p``, label ``j`` has the log odds
+    Unlike :class:`~sklearn.multioutput.ClassifierChain`, this averages over the possible values of
+    the other labels, instead of plugging in a guess.
+
+    With base logits (log odds) ``z`` and base probabilities ``p``, label ``j`` has the log odds
     ``a[j] + b[j] * z[j] + sum(c[i, j] * y[i] + d[i, j] * p[i] for i in parents[j])``. The search
-    scores families by a quadratic approximation of this model's likelihood. ``b[j]`` is at least
+    scores parents by a quadratic approximation of this model's likelihood. ``b[j]`` is at least
     0.25, so a label without parents ranks rows as its base model does.
 
     Examples
@@ -176,9 +178,10 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     def set_params(self, **params: Any) -> Self:
         """Set parameters, those of ``estimator`` as ``estimator__<name>``, and return self."""
         nested = [name for name in params if name.startswith("estimator__")]
-        if nested and params.get("estimator", self.estimator) is None:
+        estimator = params.get("estimator", self.estimator)
+        if nested and not hasattr(estimator, "set_params"):
             raise ValueError(
-                f"Cannot set {nested[0]}, since estimator is None and that default tunes itself. "
+                f"Cannot set {nested[0]}, since estimator={estimator!r} has no parameters. "
                 "Name the model to tune, as in "
                 "ConditionalBayesianNetworkClassifier(estimator=LogisticRegression())."
             )
@@ -197,7 +200,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
             Whatever ``estimator`` takes; numbers if it is None.
         y : {array-like, data frame, sparse matrix} of shape (n_samples, n_labels)
-            0 and 1, with gaps where a label is not known. One binary target of shape (n_samples,)
+            0 and 1, with NaN where a label is not known. One binary target of shape (n_samples,)
             works too.
         sample_weight : array-like of shape (n_samples,), default=None
             How many rows each row counts as, for the graph and the base model.
@@ -219,27 +222,23 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
 
         metadata = {"sample_weight": weights, **params}
         fit_params, split_params = folds.route_params(self.get_metadata_routing, metadata)
-        if self.estimator == "precomputed":
-            splits = [(np.arange(0), np.arange(len(Y)))]  # every row is a test row
-        else:
-            splits = folds.make_splits(self.cv, X, Y == 1, split_params)
+        splits = self._make_splits(X, Y, split_params)
         rows, row_weights = folds.tested_rows(splits, weights)
-        unused = sorted(fit_params.keys() - {"sample_weight"})
-        if unused and not hasattr(self.estimator, "fit"):
-            raise TypeError(
-                f"fit got {unused}, but estimator is {self.estimator!r}, so nothing can use them."
-            )
-        for name in ("estimators_", "blend_weights_", "_blend"):
-            self.__dict__.pop(name, None)
-        if self.estimator is None:
-            logits = self._fit_blend(X, Y, weights, splits)
-        elif self.estimator == "precomputed":
-            logits = self._given_logits(X)
-        else:
-            logits = self._fit_estimators(X, Y, splits, fit_params)
+        logits = self._fit_base_model(X, Y, weights, splits, fit_params)
         scorer = RegressionScorer(logits, Y[rows], row_weights, self.score_metric)
         self._fit_graph(scorer, Y, weights)
+        self._out_of_fold = splits, logits
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        state.pop("_out_of_fold", None)  # it grows with the rows, and only a tuner's fit needs it
+        return state
+
+    def _predict_out_of_fold(self) -> tuple[list[folds.Split], np.ndarray]:
+        """Return the splits of ``fit``, and the probabilities of their test rows."""
+        splits, logits = self._out_of_fold
+        return splits, self._query_targets(probabilities_of_one, logits, None, may_sample=True)
 
     def _read_training_rows(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         self._needs_numbers = self.estimator is None
@@ -251,28 +250,45 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
             remember_columns(self, X)
         return X, to_dense(labels).astype(np.float64)
 
-    def _fit_estimators(
-        self, X: Any, Y: np.ndarray, splits: list[folds.Split], fit_params: folds.Params
+    def _make_splits(self, X: Any, Y: np.ndarray, split_params: folds.Params) -> list[folds.Split]:
+        if self.estimator == "precomputed":
+            no_rows, all_rows = np.arange(0), np.arange(len(Y))
+            return [(no_rows, all_rows)]  # X is out of fold already
+        return folds.make_splits(self.cv, X, Y == 1, split_params)
+
+    def _fit_base_model(
+        self,
+        X: Any,
+        Y: np.ndarray,
+        weights: np.ndarray | None,
+        splits: list[folds.Split],
+        fit_params: folds.Params,
     ) -> np.ndarray:
-        """Fit a clone of ``estimator`` for each label, and return the out-of-fold logits."""
+        """Fit the base model on all the rows, and return its logits for the splits' test rows."""
+        for name in ("estimators_", "blend_weights_", "_blend"):  # a refit may change its kind
+            self.__dict__.pop(name, None)
+        if hasattr(self.estimator, "fit"):
+            with one_blas_thread():
+                self.estimators_ = fit_per_label(self.estimator, X, Y, fit_params, self.n_jobs)
+                by_split = folds.predict_folds(self._fit_fold, X, Y, splits, fit_params)
+            return np.vstack(by_split)
 
-        def fit_and_predict(X_train: Any, Y_train: Any, X_test: Any, **params: Any) -> np.ndarray:
-            models = fit_per_label(self.estimator, X_train, Y_train, params, self.n_jobs)
-            return per_label_logits(models, X_test)
-
-        with one_blas_thread():
-            self.estimators_ = fit_per_label(self.estimator, X, Y, fit_params, self.n_jobs)
-            return np.vstack(folds.predict_folds(fit_and_predict, X, Y, splits, fit_params))
-
-    def _fit_blend(
-        self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, splits: list[folds.Split]
-    ) -> np.ndarray:
-        """Fit the default base model, and return its out-of-fold logits."""
+        if unused := sorted(set(fit_params) - {"sample_weight"}):
+            raise TypeError(
+                f"fit got {unused}, but estimator is {self.estimator!r}, so nothing can use them."
+            )
+        if self.estimator == "precomputed":
+            return self._given_logits(X)
         self._blend, logits = fit_blend(X, Y, weights, splits, self.n_jobs)
         self.blend_weights_ = dict(self._blend["weights"])
         return logits
 
+    def _fit_fold(self, X_train: Any, Y_train: Any, X_test: Any, **params: Any) -> np.ndarray:
+        models = fit_per_label(self.estimator, X_train, Y_train, params, self.n_jobs)
+        return per_label_logits(models, X_test)
+
     def _fit_graph(self, scorer: RegressionScorer, Y: np.ndarray, weights: Any) -> None:
+        """Search for the graph, measure its edges, and fit each label's coefficients."""
         n_states = np.full(Y.shape[1], 2)
         data = pack([Y == 1], len(Y), n_states, weights)
         search = Search(self, self._node_names(), n_states, self._seed)
@@ -296,7 +312,9 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         return FittedGraph(self._node_names(), self._parents, self._edge_measures)
 
     def _shape_of_network(self) -> Network:
-        return binary_network(self._fitted_graph().parents, np.empty((0, self._size()[1])))
+        parents = self._fitted_graph().parents
+        _, n_table_cells = self._size()
+        return binary_network(parents, np.empty((0, n_table_cells)))
 
     def _size(self) -> tuple[int, int]:
         n_parents = np.count_nonzero(self._parents >= 0, axis=1)
@@ -320,12 +338,14 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         """Read X as precomputed probabilities, matched to the labels by name if it has names."""
         given = to_dense(to_matrix(X, "X")).astype(np.float64)
         places = match_names(column_names(X, "X"), given.shape[1], self.label_names_.tolist(), "X")
-        return to_logits(given[:, np.argsort(places)], "With estimator='precomputed', X holds")
+        in_label_order = given[:, np.argsort(places)]
+        return to_logits(in_label_order, "With estimator='precomputed', X holds")
 
     def _condition(self, X: Matrix, rows: slice) -> tuple[Network, np.ndarray]:
         logits = X[rows]
         tables = row_tables(logits, to_graph(self._parents), self._coefficients)
-        return binary_network(self._parents, tables), np.empty((len(logits), 0), np.int8)
+        no_feature_nodes = np.empty((len(logits), 0), np.int8)
+        return binary_network(self._parents, tables), no_feature_nodes
 
     def _upgrade(self, state: dict[str, Any], version: int) -> None:
         super()._upgrade(state, version)
@@ -336,5 +356,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
 
 def _count_pair(pair: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """Return the 2 x 2 counts of two labels, over the rows in which both are observed."""
-    cells = np.nan_to_num(2 * pair[:, 0] + pair[:, 1], nan=4)  # gaps go to a fifth cell
-    return np.bincount(cells.astype(np.intp), weights, minlength=5)[:4].reshape(2, 2)
+    is_observed = ~np.isnan(pair).any(axis=1)
+    first, second = pair[is_observed].astype(np.intp).T
+    weights = None if weights is None else weights[is_observed]
+    return np.bincount(2 * first + second, weights, minlength=4).reshape(2, 2)

@@ -30,8 +30,9 @@ class NetworkClassifier(MultiLabelClassifier, TargetQueries):
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
             The evidence.
         known_labels : dict, data frame or array-like, default=None
-            Labels to condition on as 0 or 1, with gaps for the others. Labels with names are
-            matched by name, and may be only some.
+            Labels that you already know, as 0 or 1, with NaN or None for the others. They help to
+            predict the rest. A dict or a data frame is matched by name, and need not have every
+            label.
 
         Returns
         -------
@@ -48,8 +49,7 @@ class NetworkClassifier(MultiLabelClassifier, TargetQueries):
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
             The evidence.
         known_labels : dict, data frame or array-like, default=None
-            Labels to condition on as 0 or 1, with gaps for the others. Labels with names are
-            matched by name, and may be only some.
+            As in :meth:`predict_proba`.
 
         Returns
         -------
@@ -68,17 +68,17 @@ class NetworkClassifier(MultiLabelClassifier, TargetQueries):
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
             The evidence.
         known_labels : dict, data frame or array-like, default=None
-            Labels to condition on as 0 or 1, with gaps for the others. Labels with names are
-            matched by name, and may be only some.
+            As in :meth:`predict_proba`.
 
         Returns
         -------
         ndarray of shape (n_samples, n_labels)
         """
-        return self._as_predictions(self._ask(queries.most_probable, X, known_labels) > 0.5)
+        states = self._ask(queries.most_probable, X, known_labels)
+        return self._as_predictions(states == 1)
 
     def _marginals(self, X: Any, known_labels: Any) -> np.ndarray:
-        return self._ask(_chances_of_one, X, known_labels, may_sample=True)
+        return self._ask(probabilities_of_one, X, known_labels, may_sample=True)
 
     def _target_frequencies(self, targets: np.ndarray) -> list[np.ndarray]:
         return list(np.column_stack([1 - self._frequencies, self._frequencies]))
@@ -91,6 +91,8 @@ class NetworkClassifier(MultiLabelClassifier, TargetQueries):
         state["_edge_measures"] = measure_binary_edges(counts, gains)
 
 
-def _chances_of_one(*question: Any, **options: Any) -> queries.Answer:
-    values, impossible, unsettled = queries.marginals(*question, **options)
-    return queries.Answer(np.ascontiguousarray(values[:, 1::2]), impossible, unsettled)
+def probabilities_of_one(*question: Any, **options: Any) -> queries.Answer:
+    """Do what ``queries.marginals`` does, but keep only each label's probability of being 1."""
+    answer = queries.marginals(*question, **options)
+    of_ones = answer.values[:, 1::2]  # each label has a column for 0, and then one for 1
+    return answer._replace(values=np.ascontiguousarray(of_ones))

@@ -11,7 +11,10 @@ from skbn._validation import Matrix, row_slice
 
 
 class TargetQueries(NetworkEstimator):
-    """What the three network classifiers do alike, whatever their targets' states are."""
+    """What the three network classifiers do alike, whatever their targets' states are.
+
+    Each fills in the methods that raise ``NotImplementedError``.
+    """
 
     label_names_: np.ndarray
 
@@ -23,7 +26,7 @@ class TargetQueries(NetworkEstimator):
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
             The evidence.
         y : dict, data frame or array-like of shape (n_samples, n_labels)
-            The targets' values, matched by name if they have names. Gaps are summed out.
+            The targets' values, matched by name if they have names. Missing values are summed out.
 
         Returns
         -------
@@ -35,14 +38,14 @@ class TargetQueries(NetworkEstimator):
 
     @property
     def inference_(self) -> str:
-        """The method that answers complete rows without known labels."""
+        """The inference method for rows without missing values or known labels."""
         network = self._shape_of_network()
         return self._choose_method(network, self._targets(len(network.n_states)))
 
     def _check_inference(self) -> None:
         """Refuse in ``fit`` a graph that is too dense for the exact method, if that is named."""
         if self.inference == queries.EXACT:
-            _ = self.inference_
+            _ = self.inference_  # choosing the method raises the error
 
     def _shape_of_network(self) -> Network:
         """Return the network, though perhaps without tables, or raise ``NotFittedError``."""
@@ -75,16 +78,23 @@ class TargetQueries(NetworkEstimator):
         role: str = "known_labels",
         may_sample: bool = False,
     ) -> np.ndarray:
+        """Answer a query about the targets, for each row of X and the labels given with it."""
         X = self._read_evidence(X)
-        n_rows, (n_nodes, row_size) = X.shape[0], self._size()
-        known = None if labels is None else self._read_given_labels(labels, n_rows, role)
+        known = None if labels is None else self._read_given_labels(labels, X.shape[0], role)
+        return self._query_targets(query, X, known, may_sample)
+
+    def _query_targets(
+        self, query: Query, X: Any, known: Matrix | None, may_sample: bool
+    ) -> np.ndarray:
+        """Do the work of ``_ask``, on X and labels that have been read."""
+        n_rows = X.shape[0]
+        n_nodes, row_size = self._size()
 
         def condition(rows: slice) -> tuple[Network, np.ndarray]:
             network, features = self._condition(X, rows)
             first_target = features.shape[1]
-            evidence = np.empty((len(features), n_nodes), STATE)
+            evidence = np.full((len(features), n_nodes), HIDDEN, STATE)
             evidence[:, :first_target] = features
-            evidence[:, first_target:] = HIDDEN
             if known is not None:
                 evidence[:, first_target:] = np.nan_to_num(row_slice(known, rows), nan=HIDDEN)
             return network, evidence

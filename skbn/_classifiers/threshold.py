@@ -1,11 +1,13 @@
 """A threshold for each label, for any multi-label classifier."""
 
+from collections.abc import Iterator
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
@@ -13,18 +15,22 @@ from sklearn.utils.validation import check_is_fitted
 from skbn._classifiers import folds
 from skbn._classifiers.any_model import label_order, label_probabilities
 from skbn._classifiers.base import MultiLabelClassifier
+from skbn._classifiers.conditional import ConditionalBayesianNetworkClassifier
+from skbn._classifiers.threshold_search import (
+    Candidates,
+    best_f_score,
+    best_recall,
+    list_candidates,
+)
 from skbn._sklearn import HasMethods, Interval, count_rows
-from skbn._validation import all_or_nothing, to_dense, to_weights, unmask
-
-# With this many positives, a label's own rows and the model's probabilities count equally.
-_POSITIVES_FOR_HALF_TRUST = 30
+from skbn._validation import all_or_nothing, to_dense, to_weights, unmask, weights_or_ones
 
 
 class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifier):
     """Choose each label's threshold on the training rows.
 
-    A cut at 0.5 seldom predicts a rare label at all. This finds the cut with the best F-score, or
-    with the best recall at a demanded precision, and leaves the probabilities as they are.
+    A threshold of 0.5 seldom predicts a rare label at all. This finds the one with the best
+    F-score, or with the best recall at a demanded precision. The probabilities stay as they are.
 
     Parameters
     ----------
@@ -37,9 +43,10 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         reach it is never predicted.
     cv : int, cross-validation splitter or None, default=3
         Tune on out-of-fold probabilities from these folds; a number means shuffled folds, the
-        same in every fit. None tunes on the fitted model's own training rows, which saves the
-        extra fits but suits only models that do not overfit: others miss ``min_precision``.
-        A splitter such as ``GroupKFold`` gets ``groups`` from :meth:`fit`.
+        same in every fit. A splitter such as ``GroupKFold`` gets ``groups`` from :meth:`fit`.
+        None saves the extra fits. A :class:`ConditionalBayesianNetworkClassifier`, by itself or
+        at the end of a pipeline, then lends the out-of-fold probabilities of its own fit. Any
+        other model is tuned on its training rows, which suits only one that does not overfit.
     n_jobs : int, default=None
         Workers for the folds.
 
@@ -56,8 +63,12 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
 
     Notes
     -----
-    A few positives would put the cut wherever they happened to fall. So a row counts as
-    ``w * y + (1 - w) * probability`` of a positive, with ``w = positives / (positives + 30)``.
+    With few positive rows, the best threshold would be mostly chance. So each true label is blended
+    with its predicted probability, as ``w * y + (1 - w) * probability`` with
+    ``w = positives / (positives + 30)``.
+
+    ``min_precision`` must be reached twice: out of fold, and by ``estimator_`` on the training
+    rows.
 
     Examples
     --------
@@ -118,7 +129,7 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         X : sequence of length n_samples
             Whatever ``estimator`` takes, raw text included.
         y : {array-like, data frame, sparse matrix} of shape (n_samples, n_labels)
-            0 and 1, with gaps if ``estimator`` takes them. One binary target of shape
+            0 and 1, with missing values if ``estimator`` takes them. One binary target of shape
             (n_samples,) works too.
         sample_weight : array-like of shape (n_samples,), default=None
             How many rows each row counts as, for the thresholds and for ``estimator``.
@@ -144,17 +155,21 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
             if hasattr(self.estimator_, name):
                 setattr(self, name, getattr(self.estimator_, name))
 
-        if self.cv is None:
-            splits = [(np.arange(len(Y)), np.arange(len(Y)))]
-            probabilities = self._marginals(X)
-        else:
-            splits = folds.make_splits(self.cv, Y, Y == 1, split_params)
-            task = partial(_fit_and_predict, self.estimator, self.label_names_.tolist())
-            parts = folds.predict_folds(task, X, y, splits, fit_params, self.n_jobs)
-            probabilities = np.vstack(parts)
+        splits, probabilities = self._predict_for_tuning(X, y, Y, fit_params, split_params)
         rows, row_weights = folds.tested_rows(splits, weights)
-        columns = zip(probabilities.T, Y[rows].T, strict=True)
-        self.thresholds_ = np.array([self._best_threshold(*pair, row_weights) for pair in columns])
+        by_label = _candidates_by_label(probabilities, Y[rows], row_weights)
+        if self.min_precision is None:
+            thresholds = [best_f_score(candidates, self.beta) for candidates in by_label]
+        else:
+            out_of_fold = [best_recall(candidates, self.min_precision) for candidates in by_label]
+            # Many rows may share a probability, which each fold's model puts a little elsewhere.
+            # A threshold among those takes a part of the rows, but estimator_ would give it all.
+            by_label = _candidates_by_label(self._marginals(X), Y, weights_or_ones(weights, Y))
+            thresholds = [
+                best_recall(candidates, self.min_precision, at_least=threshold)
+                for candidates, threshold in zip(by_label, out_of_fold, strict=True)
+            ]
+        self.thresholds_ = np.array(thresholds)
         return self
 
     def predict_proba(self, X: Any, **params: Any) -> np.ndarray:
@@ -195,31 +210,29 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         check_is_fitted(self)
         return _probabilities(self.estimator_, self.label_names_.tolist(), unmask(X), **params)
 
-    def _best_threshold(
-        self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray
-    ) -> float:
-        counted = ~np.isnan(y) & (weights > 0)
-        probabilities, y, weights = probabilities[counted], y[counted], weights[counted]
-        n_positives = weights @ y
-        if n_positives == 0:
-            return 1.0
-        trust = n_positives / (n_positives + _POSITIVES_FOR_HALF_TRUST)
-        positives = trust * y + (1 - trust) * probabilities
+    def _predict_for_tuning(
+        self, X: Any, y: Any, Y: np.ndarray, fit_params: folds.Params, split_params: folds.Params
+    ) -> tuple[list[folds.Split], np.ndarray]:
+        """Return the splits to tune on, and the probabilities of their test rows."""
+        if self.cv is not None:
+            splits = folds.make_splits(self.cv, Y, Y == 1, split_params)
+            task = partial(_fit_and_predict, self.estimator, self.label_names_.tolist())
+            by_split = folds.predict_folds(task, X, y, splits, fit_params, self.n_jobs)
+            return splits, np.vstack(by_split)
+        last_step = self.estimator_
+        while type(last_step) is Pipeline:  # a subclass, like imbalanced-learn's, may drop rows
+            last_step = last_step[-1]
+        if isinstance(last_step, ConditionalBayesianNetworkClassifier):
+            return last_step._predict_out_of_fold()
+        all_rows = np.arange(len(Y))
+        return [(all_rows, all_rows)], self._marginals(X)
 
-        negated, level_of_row = np.unique(-probabilities, return_inverse=True)
-        levels = np.append(-negated, 0)  # the distinct probabilities, falling
-        # Entry i is for predicting every row down to level i.
-        hits = np.cumsum(np.bincount(level_of_row, weights * positives))
-        predicted = np.cumsum(np.bincount(level_of_row, weights))
-        if self.min_precision is None:
-            merit = hits / (self.beta**2 * hits[-1] + predicted)
-        else:
-            merit = np.where(hits >= self.min_precision * predicted, hits, 0)
-        merit[levels[:-1] == 0] = 0  # no threshold lies below 0
-        best = merit.argmax()
-        if merit[best] == 0:
-            return 1.0
-        return float(levels[best] + levels[best + 1]) / 2
+
+def _candidates_by_label(
+    probabilities: np.ndarray, Y: np.ndarray, weights: np.ndarray
+) -> Iterator[Candidates]:
+    for column, y in zip(probabilities.T, Y.T, strict=True):
+        yield list_candidates(column, y, weights)
 
 
 def _fit_and_predict(
