@@ -1,15 +1,19 @@
-"""The one way in which kernels are compiled."""
+"""The one way in which kernels, the loops that numba turns into machine code, are compiled."""
 
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit, types
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, overload
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# In ``array[unsigned(i)]`` numba need not allow for a negative index, and the loop runs faster.
+unsigned = np.uint64
 
 
 class _MendingCache(FunctionCache):
@@ -51,7 +55,12 @@ def popcount(word: Any) -> int:
 
 @intrinsic
 def _ctpop(_typing_context: Any, word: Any) -> Any:  # pragma: no cover (runs in the compiler)
-    return types.int64(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+    """Return the signature of LLVM's instruction that counts bits, and a way to emit it."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(word), emit
 
 
 @overload(popcount, strict=False)
