@@ -1,4 +1,11 @@
-"""Find the parts of the hidden graph, and choose the order in which each is eliminated."""
+"""Find the parts of the hidden graph, and choose the order in which each is eliminated.
+
+To *eliminate* a node is to multiply all the tables that mention it, and to sum it out of the
+product. The product is the node's *bucket*, and its *scope* is the node and its hidden neighbours.
+What is left after the sum is a *message* over the neighbours, which goes into the bucket of the
+first of them to be eliminated. The network's own tables, called *factors* here, go likewise into
+the first bucket that can hold them. A good order keeps the scopes, and so the tables, small.
+"""
 
 from typing import NamedTuple
 
@@ -19,7 +26,6 @@ _PART = np.dtype(
         ("n_entries", np.int64),  # in the tables of all its buckets
     ]
 )
-# A bucket is the table in which one node is eliminated. Its scope is that node and its neighbours.
 _BUCKET = np.dtype(
     [
         ("width", np.int64),  # nodes in its scope
@@ -28,11 +34,12 @@ _BUCKET = np.dtype(
         ("receiver", np.int64),  # the later bucket that takes its message; -1 for a part's last
     ]
 )
-# A factor is a node's table, which is multiplied into the first bucket that holds its family.
 _FACTOR = np.dtype([("node", np.int64), ("bucket", np.int64)])
 
-_NOT_REACHED = -1
-_STALE = -1.0
+_NOT_REACHED = -1  # for the bucket of a node whose part has not been found
+_REACHED = 0  # and from then until the node has its bucket
+_STALE = -1.0  # for a cost that must be worked out anew
+_TOO_LARGE = 2.0**100  # for the size of a table over more than MAX_WIDTH nodes
 
 
 class Plan(NamedTuple):
@@ -48,6 +55,15 @@ class Plan(NamedTuple):
     most_entries: int = 0  # of any part
 
 
+class _Request(NamedTuple):
+    """The arguments of ``make_plan`` that hold for every pattern."""
+
+    is_target: np.ndarray
+    max_entries: int
+    every_part: bool
+    targets_last: bool
+
+
 class _Graph(NamedTuple):
     n_states: np.ndarray
     families: np.ndarray
@@ -61,8 +77,8 @@ class _Scratch(NamedTuple):
 
     matters: np.ndarray  # whether the node is observed, a target, or an ancestor of either
     factor_taken: np.ndarray
-    bucket_of: np.ndarray  # _NOT_REACHED until the node's part is found
-    costs: np.ndarray
+    bucket_of: np.ndarray
+    costs: np.ndarray  # of eliminating the node next
     nodes: np.ndarray  # the part in hand
     linked: np.ndarray  # (n_nodes, n_nodes)
 
@@ -79,18 +95,19 @@ def make_plan(
     """Plan, for each row of booleans that says which nodes are hidden, the parts with a target.
 
     A hidden node with no target or evidence at or below it sums to 1, and is skipped.
-    ``every_part`` plans the parts without a target too.
+    ``every_part`` plans the parts without a target too. ``targets_last`` eliminates a part's
+    targets after its other nodes.
     """
     n_nodes = len(network.n_states)
     n_hidden = np.count_nonzero(patterns)
-    families = network.families()
+    graph = _make_graph(network)
     plan = Plan(
         parts=np.empty(n_hidden, _PART),
         buckets=np.empty(n_hidden, _BUCKET),
         scopes=np.empty((n_hidden, MAX_WIDTH), np.int32),
         factors=np.empty(patterns.size, _FACTOR),
         left_out=np.zeros(patterns.shape, np.int16),
-        families=families,
+        families=graph.families,
     )
     scratch = _Scratch(
         matters=np.empty(n_nodes, bool),
@@ -100,72 +117,53 @@ def make_plan(
         nodes=np.empty(n_nodes, np.int64),
         linked=np.empty((n_nodes, n_nodes), bool),
     )
-    graph = _Graph(
-        network.n_states,
-        families,
-        membership_starts=np.zeros(n_nodes + 2, np.int64),
-        memberships=np.empty(families.size, np.int64),
-    )
-    n_parts = _plan_patterns(
-        graph, patterns, is_target, max_entries, every_part, targets_last, scratch, plan
-    )
+    request = _Request(is_target, max_entries, every_part, targets_last)
+    n_parts = _plan_patterns(graph, patterns, request, scratch, plan)
     parts = plan.parts[:n_parts]
     return plan._replace(parts=parts, most_entries=int(parts["n_entries"].max(initial=0)))
 
 
+def _make_graph(network: Network) -> _Graph:
+    families = network.families()
+    family_of_member, slots = np.nonzero(families >= 0)
+    members = families[family_of_member, slots]
+    membership_starts = np.append(0, np.bincount(members).cumsum())
+    memberships = family_of_member[members.argsort(kind="stable")]
+    return _Graph(network.n_states, families, membership_starts, memberships)
+
+
 @kernel
 def _plan_patterns(
-    graph: _Graph,
-    patterns: np.ndarray,
-    is_target: np.ndarray,
-    max_entries: int,
-    every_part: bool,
-    targets_last: bool,
-    scratch: _Scratch,
-    plan: Plan,
+    graph: _Graph, patterns: np.ndarray, request: _Request, scratch: _Scratch, plan: Plan
 ) -> int:
     """Fill in the plan, and return its number of parts."""
-    _list_memberships(graph)
     n_parts = n_buckets = n_factors = 0
     for pattern in range(len(patterns)):
         hidden = patterns[pattern]
-        _start_pattern(graph, hidden, is_target, scratch)
+        _start_pattern(graph, hidden, request.is_target, scratch)
         for node in range(len(hidden)):
-            wanted = is_target[node] or (every_part and scratch.matters[node])
-            if not (hidden[node] and wanted and scratch.bucket_of[node] == _NOT_REACHED):
+            if not hidden[node] or scratch.bucket_of[node] != _NOT_REACHED:
                 continue
+            is_wanted = scratch.matters[node] if request.every_part else request.is_target[node]
+            if not is_wanted:
+                continue
+
             part = plan.parts[n_parts]
             part["pattern"] = pattern
             part["first_bucket"] = n_buckets
             part["first_factor"] = n_factors
             _find_part(graph, hidden, node, scratch, plan, part)
             _link_families(graph, hidden, scratch, plan, part)
-            if _order_buckets(graph, is_target, targets_last, max_entries, scratch, plan, part):
+            fits = _order_buckets(graph, request, scratch, plan, part)
+            if fits:
                 _connect_buckets(graph, hidden, scratch, plan, part)
                 n_parts += 1
                 n_buckets = part["stop_bucket"]
                 n_factors = part["stop_factor"]
-            else:
-                for i in range(part["stop_bucket"] - n_buckets):
+            else:  # the next part takes its place in the plan
+                for i in range(part["stop_bucket"] - part["first_bucket"]):
                     plan.left_out[pattern, scratch.nodes[i]] = node + 1
     return n_parts
-
-
-@subkernel
-def _list_memberships(graph: _Graph) -> None:
-    """Sort the families by their members, by counting."""
-    families, starts = graph.families, graph.membership_starts
-    for family in range(len(families)):
-        for member in families[family]:
-            if member >= 0:
-                starts[member + 2] += 1
-    for i in range(1, len(starts)):
-        starts[i] += starts[i - 1]
-    for family in range(len(families)):
-        for member in families[family]:
-            if member >= 0:  # filling moves each start one place down, to where it belongs
-                graph.memberships[starts[member + 1]] = family
-                starts[member + 1] += 1
 
 
 @subkernel
@@ -173,13 +171,16 @@ def _start_pattern(
     graph: _Graph, hidden: np.ndarray, is_target: np.ndarray, scratch: _Scratch
 ) -> None:
     """Forget the last pattern, and mark the nodes that matter in this one."""
-    matters, stack, height = scratch.matters, scratch.nodes, 0
+    matters = scratch.matters
+    stack = scratch.nodes  # those that matter, and whose parents are still to be marked
+    height = 0
     for node in range(len(hidden)):
         scratch.bucket_of[node] = _NOT_REACHED
         scratch.factor_taken[node] = False
         matters[node] = is_target[node] or not hidden[node]
-        stack[height] = node
-        height += matters[node]
+        if matters[node]:
+            stack[height] = node
+            height += 1
     while height:
         height -= 1
         for member in graph.families[stack[height]]:
@@ -196,9 +197,10 @@ def _find_part(
     graph: _Graph, hidden: np.ndarray, first: int, scratch: _Scratch, plan: Plan, part: np.void
 ) -> None:
     """Collect the nodes and the factors of a node's part, by breadth-first search."""
-    nodes, n_found, n_visited = scratch.nodes, 1, 0
+    nodes = scratch.nodes
     nodes[0] = first
-    scratch.bucket_of[first] = 0
+    scratch.bucket_of[first] = _REACHED
+    n_found, n_visited = 1, 0
     part["stop_factor"] = part["first_factor"]
     while n_visited < n_found:
         node = nodes[n_visited]
@@ -214,7 +216,7 @@ def _find_part(
                 if member < 0:
                     break
                 if hidden[member] and scratch.bucket_of[member] == _NOT_REACHED:
-                    scratch.bucket_of[member] = 0
+                    scratch.bucket_of[member] = _REACHED
                     nodes[n_found] = member
                     n_found += 1
     part["stop_bucket"] = part["first_bucket"] + n_found
@@ -241,44 +243,49 @@ def _link_families(
 
 @subkernel
 def _order_buckets(
-    graph: _Graph,
-    is_target: np.ndarray,
-    targets_last: bool,
-    max_entries: int,
-    scratch: _Scratch,
-    plan: Plan,
-    part: np.void,
+    graph: _Graph, request: _Request, scratch: _Scratch, plan: Plan, part: np.void
 ) -> bool:
     """Eliminate the cheapest node again and again. Return whether the part fits the limit."""
-    nodes, costs = scratch.nodes, scratch.costs
     part["n_entries"] = 0
     for bucket in range(part["first_bucket"], part["stop_bucket"]):
-        remaining = nodes[: part["stop_bucket"] - bucket]
+        remaining = scratch.nodes[: part["stop_bucket"] - bucket]
         scope = plan.scopes[bucket]
-        best, best_is_late, best_cost = 0, True, np.inf
-        for i in range(len(remaining)):
-            node = remaining[i]
-            if costs[node] == _STALE:
-                width, size = _find_scope(graph, scratch.linked, remaining, node, scope)
-                fill_in = _fill_in(graph, scratch.linked, scope[:width])
-                costs[node] = fill_in + size / (size + 1) if size <= max_entries else np.inf
-            is_late = targets_last and is_target[node]
-            if is_late < best_is_late or (is_late == best_is_late and costs[node] < best_cost):
-                best, best_is_late, best_cost = i, is_late, costs[node]
-
-        node = remaining[best]
+        cheapest = _find_cheapest(graph, request, scratch, remaining, scope)
+        node = remaining[cheapest]
         width, size = _find_scope(graph, scratch.linked, remaining, node, scope)
-        if part["n_entries"] + size > max_entries:
+        if part["n_entries"] + size > request.max_entries:
             return False
+
         plan.buckets[bucket]["width"] = width
         plan.buckets[bucket]["size"] = size
         plan.buckets[bucket]["start"] = part["n_entries"]
         part["n_entries"] += int(size)
         scratch.bucket_of[node] = bucket
-        remaining[best] = remaining[-1]
-        remaining[-1] = node
-        _link_neighbours(scope[1:width], remaining, scratch.linked, costs)
+        remaining[cheapest] = remaining[-1]
+        remaining[-1] = node  # where the next, shorter ``remaining`` leaves it out
+        _link_neighbours(scope[1:width], remaining, scratch.linked, scratch.costs)
     return True
+
+
+@subkernel
+def _find_cheapest(
+    graph: _Graph, request: _Request, scratch: _Scratch, remaining: np.ndarray, scope: np.ndarray
+) -> int:
+    """Return the index of the remaining node that adds the fewest links, using ``scope``."""
+    costs = scratch.costs
+    best, best_must_wait, best_cost = 0, True, np.inf
+    for i in range(len(remaining)):
+        node = remaining[i]
+        if costs[node] == _STALE:
+            width, size = _find_scope(graph, scratch.linked, remaining, node, scope)
+            fill_in = _fill_in(graph, scratch.linked, scope[:width])
+            tie_breaker = size / (size + 1)  # below 1, and lower for a smaller table
+            costs[node] = fill_in + tie_breaker if size <= request.max_entries else np.inf
+        must_wait = request.targets_last and request.is_target[node]
+        is_better = costs[node] < best_cost if must_wait == best_must_wait else best_must_wait
+        if is_better:
+            best, best_must_wait, best_cost = i, must_wait, costs[node]
+    return best
 
 
 @subkernel
@@ -291,7 +298,7 @@ def _find_scope(
     for other in remaining:
         if linked[node, other]:
             if width == MAX_WIDTH:
-                return 1, 2.0**100
+                return 1, _TOO_LARGE
             scope[width] = other
             width += 1
             size *= graph.n_states[other]
