@@ -12,6 +12,8 @@ _HASH_FACTORS = np.random.default_rng(0).integers(1 << 31, size=MAX_NODES, dtype
 
 
 class Answer(NamedTuple):
+    """What a query found for each row of a batch."""
+
     values: np.ndarray
     # (n_rows,) whether the evidence is ruled out, or no draw fitted it. Its values mean nothing.
     impossible: np.ndarray
@@ -46,11 +48,13 @@ def rows_to_solve(network: Network, evidence: np.ndarray) -> tuple[np.ndarray, n
         chosen, places = _distinct_rows(evidence)
     if len(chosen) <= 2:
         return chosen, places
-    firsts, patterns = _distinct_rows(np.minimum(evidence[chosen], 0))
-    if len(firsts) in (1, len(chosen)):
+    only_gaps = np.minimum(evidence[chosen], 0)  # HIDDEN where a node is hidden, and otherwise 0
+    firsts, patterns = _distinct_rows(only_gaps)
+    if len(firsts) in (1, len(chosen)):  # all alike or all different: any order is as good
         return chosen, places
     order = np.argsort(patterns, kind="stable")
-    return chosen[order], np.argsort(order)[places]
+    new_places = np.argsort(order)
+    return chosen[order], new_places[places]
 
 
 def runs_of_patterns(evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -59,9 +63,11 @@ def runs_of_patterns(evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Returns a row of booleans for each run, and where each run starts and the last one stops.
     """
     hidden = evidence == HIDDEN
-    if len(hidden) == 1 or not (changes := hidden[1:] != hidden[:-1]).any():
+    changes = hidden[1:] != hidden[:-1]
+    if np.count_nonzero(changes) == 0:
         return hidden[:1], np.array([0, len(evidence)])
-    starts = np.concatenate([[0], np.flatnonzero(changes.any(axis=1)) + 1, [len(evidence)]])
+    later_starts = np.flatnonzero(changes.any(axis=1)) + 1
+    starts = np.concatenate([[0], later_starts, [len(evidence)]])
     return hidden[starts[:-1]], starts
 
 
@@ -69,7 +75,8 @@ def _distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return where each distinct row first stands, and which of them each row is."""
     n_rows, n_columns = rows.shape
     factors = _HASH_FACTORS if n_columns <= MAX_NODES else np.resize(_HASH_FACTORS, n_columns)
-    slots = np.full(2 << n_rows.bit_length(), -1, np.int32)
+    n_slots = 2 ** (n_rows.bit_length() + 1)  # a power of two, and at least twice the rows
+    slots = np.full(n_slots, -1, np.int32)
     firsts, which = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
     n_distinct = _number_rows(np.ascontiguousarray(rows), factors, slots, firsts, which)
     return firsts[:n_distinct], which
@@ -80,17 +87,21 @@ def _number_rows(
     rows: np.ndarray, factors: np.ndarray, slots: np.ndarray, firsts: np.ndarray, which: np.ndarray
 ) -> int:
     """Number the distinct rows with a hash table of ``slots``, and return how many there are."""
-    n_distinct, last_slot = 0, len(slots) - 1
+    n_distinct = 0
+    last_slot = len(slots) - 1  # all its bits are set, so ``& last_slot`` is ``% len(slots)``
     for row in range(len(rows)):
         key = 0
         for column in range(rows.shape[1]):
             key += rows[row, column] * factors[column]
+
+        # Try one slot after another, until one is free or holds an equal row.
         slot = key & last_slot
         while slots[slot] >= 0:
-            other, difference = firsts[slots[slot]], 0
+            other = firsts[slots[slot]]
+            differing_bits = 0
             for column in range(rows.shape[1]):
-                difference |= rows[row, column] ^ rows[other, column]
-            if difference == 0:
+                differing_bits |= rows[row, column] ^ rows[other, column]
+            if differing_bits == 0:
                 break
             slot = (slot + 1) & last_slot
         if slots[slot] < 0:
