@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from skbn._network import blocks
 from skbn._network.arrays import HIDDEN, STATE
 from skbn._network.inference import elimination, exact, marginals, queries
 from tests.oracles import (
@@ -22,14 +23,15 @@ seeds = st.integers(0, 10_000)
 @pytest.fixture(params=["plain", "in logarithms", "in small pieces"])
 def path(request, monkeypatch):
     """Send small problems down the paths that large ones take."""
+    limits = elimination._LIMITS  # an argument of the kernel; numba would freeze a constant
     if request.param == "in logarithms":
-        monkeypatch.setattr(elimination, "_SMALLEST_SAFE", 0.1)
+        monkeypatch.setattr(elimination, "_LIMITS", limits._replace(smallest_safe=0.1))
     if request.param == "in small pieces":
-        monkeypatch.setattr(elimination, "_ENTRIES_PER_CALL", 50)
+        monkeypatch.setattr(elimination, "_LIMITS", limits._replace(entries_per_call=50))
         monkeypatch.setattr(elimination, "_MAX_BLOCK_ROWS", 3)
         monkeypatch.setattr(exact, "_CELLS_PER_CHUNK", 100)
         monkeypatch.setattr(marginals, "_SMALL_PART", 5)
-        monkeypatch.setattr(queries, "_CELLS_PER_BLOCK", 100)
+        monkeypatch.setattr(blocks, "_BLOCK_CELLS", 100)
 
 
 @given(seeds, st.booleans())

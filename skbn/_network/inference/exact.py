@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from skbn._network.arrays import Network
+from skbn._network.blocks import row_blocks
 from skbn._network.inference.batches import runs_of_patterns
 from skbn._network.inference.elimination import Outputs, eliminate, make_tasks
 from skbn._network.inference.plan import Plan, make_plan
@@ -42,22 +43,19 @@ def solve_parts(
     their most probable joint state there.
     """
     left_out = None
-    step = max(_CELLS_PER_CHUNK // states.shape[1], 1)
-    for top in range(0, len(states), step):
-        rows = slice(top, top + step)
-        chunk, (patterns, starts) = network.take(rows), runs_of_patterns(states[rows])
+    maximised = is_target if maximise else None
+    for rows in row_blocks(len(states), states.shape[1], max_cells=_CELLS_PER_CHUNK):
+        chunk = network.take(rows)
+        patterns, starts = runs_of_patterns(states[rows])
         plan = _plan(chunk, patterns, is_target, max_entries, every_part, maximise)
+        pattern_of_part = plan.parts["pattern"]
+        tasks = make_tasks(plan, starts[pattern_of_part], starts[pattern_of_part + 1])
         eliminate(
-            chunk,
-            plan,
-            make_tasks(plan, starts),
-            states[rows],
-            outputs.take(rows),
-            maximised=is_target if maximise else None,
-            rng=rng,
+            chunk, plan, tasks, states[rows], outputs.take(rows), maximised=maximised, rng=rng
         )
         if np.count_nonzero(plan.left_out):
-            left_out = np.zeros_like(states) if left_out is None else left_out
+            if left_out is None:
+                left_out = np.zeros_like(states)
             left_out[rows] = np.repeat(plan.left_out, np.diff(starts), axis=0)
     return left_out
 
@@ -84,8 +82,10 @@ def _plan(
         return make_plan(network, patterns, is_target, max_entries, **options)
     arrays = network.n_states, network.parents, patterns, is_target
     key = (*(array.tobytes() for array in arrays), max_entries, every_part, targets_last)
-    if (plan := _recent_plans.get(key)) is None:
+    plan = _recent_plans.get(key)
+    if plan is None:
         if len(_recent_plans) >= _MAX_RECENT_PLANS:
             _recent_plans.clear()
-        plan = _recent_plans[key] = make_plan(network, patterns, is_target, max_entries, **options)
+        plan = make_plan(network, patterns, is_target, max_entries, **options)
+        _recent_plans[key] = plan
     return plan

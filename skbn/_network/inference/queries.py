@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from skbn._network.arrays import HIDDEN, STATE, Network, Targets
+from skbn._network.blocks import row_blocks
 from skbn._network.inference import exact
 from skbn._network.inference.batches import Answer as Answer
 from skbn._network.inference.batches import exact_answer, solve_distinct_rows
@@ -25,14 +26,14 @@ MAX_DRAWS = 1_000_000
 MAX_JOINT_STATES = 1 << 20
 
 _DEFAULT_DRAWS = 2000
-_CELLS_PER_BLOCK = 1 << 22
 
 
 def choose_method(network: Network, hidden: np.ndarray, method: str) -> str:
     """Say what ``"auto"`` comes to for rows with these hidden nodes, or refuse a method."""
     if method not in ("auto", EXACT):
         return method
-    if not make_plan(network, hidden[None], hidden, exact.MAX_ENTRIES).left_out.any():
+    plan = make_plan(network, hidden[None], is_target=hidden, max_entries=exact.MAX_ENTRIES)
+    if not plan.left_out.any():
         return EXACT
     if method == EXACT:
         raise exact.too_dense()
@@ -53,17 +54,16 @@ def marginals(
     depend on it and the seed alone.
     """
     wanted = Targets.of(network, targets)
-    sample = partial(sampled_marginals, method=method, n_draws=n_draws, seed=seed)
+    estimate = partial(sampled_marginals, method=method, n_draws=n_draws, seed=seed)
 
     def solve(network: Network, rows: np.ndarray) -> Answer:
-        if method in ("auto", EXACT):
-            answer = marginals_by_part(network, rows, wanted, sample if method == "auto" else None)
+        if method == "auto":
+            answer = marginals_by_part(network, rows, wanted, fallback=estimate)
+        elif method == EXACT:
+            answer = marginals_by_part(network, rows, wanted, fallback=None)
         else:
-            answer = sample(network, rows, wanted)
-        states = rows.take(targets, axis=1)
-        if np.count_nonzero(is_known := states != HIDDEN):
-            row, target = np.nonzero(is_known)
-            answer.values[row, wanted.columns[targets][target] + states[is_known]] = 1
+            answer = estimate(network, rows, wanted)
+        _mark_observed_targets(rows, wanted, answer.values)
         return answer
 
     return solve_distinct_rows(solve, network, evidence)
@@ -99,7 +99,8 @@ def conditional_log_probability(
         given = evidence.copy()
         given[:, targets] = HIDDEN
         log_given = _log_evidence(network, given, np.empty(0, np.int64))
-    return exact_answer(log_joint - np.where(log_given > -np.inf, log_given, 0), log_given)
+    is_possible = log_given > -np.inf
+    return exact_answer(log_joint - np.where(is_possible, log_given, 0), log_given)
 
 
 def joint(network: Network, row: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -111,14 +112,15 @@ def joint(network: Network, row: np.ndarray, targets: np.ndarray) -> np.ndarray:
             f"These {len(targets)} nodes have {n_joint_states:,} joint states, and the limit is "
             f"{MAX_JOINT_STATES:,}. Ask for fewer nodes together, or for their marginals."
         )
+    given = row[targets]
     log_joint = np.empty(n_joint_states)
-    step = _CELLS_PER_BLOCK // len(row) + 1
-    for top in range(0, n_joint_states, step):
-        entries = np.arange(top, min(top + step, n_joint_states))
-        rows = np.tile(row, (len(entries), 1))
-        rows[:, targets] = np.transpose(np.unravel_index(entries, shape))
-        fits = ((rows[:, targets] == row[targets]) | (row[targets] == HIDDEN)).all(axis=1)
-        log_joint[entries] = np.where(fits, log_probability(network, rows), -np.inf)
+    for block in row_blocks(n_joint_states, len(row)):
+        entries = np.arange(block.start, block.stop)
+        combinations = np.column_stack(np.unravel_index(entries, shape))
+        rows = np.tile(row, (len(combinations), 1))
+        rows[:, targets] = combinations
+        fits_evidence = ((combinations == given) | (given == HIDDEN)).all(axis=1)
+        log_joint[block] = np.where(fits_evidence, log_probability(network, rows), -np.inf)
     if log_joint.max() == -np.inf:
         return np.zeros(shape)
     weights = np.exp(log_joint - log_joint.max())
@@ -132,15 +134,18 @@ def sample(network: Network, row: np.ndarray, n_samples: int, seed: int) -> Answ
     dense for it. The others are then drawn forward.
     """
     rng = np.random.default_rng(seed)
-    order, possible, settled = network.parents_first(), True, True
+    order = network.parents_first()
+    possible = settled = True
     if n_samples and (row != HIDDEN).any():
         states = np.tile(row, (n_samples, 1))
         possible, settled = _draw_above_evidence(network, states, order, rng)
-        columns, is_drawn = states.T.copy(), states[0] == HIDDEN
+        columns = states.T.copy()
+        is_undrawn = states[0] == HIDDEN
     else:
-        columns, is_drawn = np.empty((len(row), n_samples), STATE), row == HIDDEN
+        columns = np.empty((len(row), n_samples), STATE)
+        is_undrawn = row == HIDDEN
     if possible:
-        draw_forward(network, columns, order, is_drawn, rng)
+        draw_forward(network, columns, order, is_undrawn, rng)
     return Answer(columns.T, np.full(n_samples, not possible), np.full(n_samples, not settled))
 
 
@@ -149,33 +154,46 @@ def _draw_above_evidence(
 ) -> tuple[bool, bool]:
     """Fill in equal rows' ancestors of the evidence. Return if that is possible, and settled."""
     hidden = states[0] == HIDDEN
+    # Elimination sees only families with a hidden node, but the others can rule out the row too.
+    log_observed = sum_cells(network, network.log_tables(), states[:1].T.copy(), order)[0]
+
+    no_target = np.zeros_like(hidden)
+    plan = make_plan(network, hidden[None], no_target, exact.MAX_ENTRIES, every_part=True)
     outputs = Outputs(np.zeros(len(states)))
-    outputs.log_evidence[:1] = sum_cells(network, network.log_tables(), states[:1].T.copy(), order)
-    plan = make_plan(
-        network, hidden[None], np.zeros_like(hidden), exact.MAX_ENTRIES, every_part=True
-    )
-    step = _CELLS_PER_BLOCK // len(hidden) + 1
-    for top in range(0, len(states), step):
-        tasks = make_tasks(plan, np.array([top, min(top + step, len(states))]))
+    for rows in row_blocks(*states.shape):
+        tasks = make_tasks(plan, rows.start, rows.stop)
         eliminate(network, plan, tasks, states, outputs, rng=rng, equal_rows=True)
-    possible, is_sampled = outputs.log_evidence[0] > -np.inf, plan.left_out[0] > 0
-    if not (possible and is_sampled.any()):
+
+    possible = log_observed + outputs.log_evidence[0] > -np.inf
+    too_dense = plan.left_out[0] > 0
+    if not possible or not too_dense.any():
         return possible, True
-    targets = Targets.of(network, np.flatnonzero(is_sampled))
-    problem = Subproblem(network, states[0] == HIDDEN, is_sampled, targets, order)
+    targets = Targets.of(network, np.flatnonzero(too_dense))
+    problem = Subproblem(network, states[0] == HIDDEN, too_dense, targets, order)
     return Gibbs(problem, exact.MAX_ENTRIES).draw(states, _DEFAULT_DRAWS, rng)
+
+
+def _mark_observed_targets(rows: np.ndarray, targets: Targets, values: np.ndarray) -> None:
+    """Give the probability 1 to the state of each target that a row shows."""
+    states = rows.take(targets.nodes, axis=1)
+    is_observed = states != HIDDEN
+    if np.count_nonzero(is_observed):
+        row, target = np.nonzero(is_observed)
+        first_columns = targets.columns[targets.nodes]
+        values[row, first_columns[target] + states[is_observed]] = 1
 
 
 def _log_evidence(network: Network, evidence: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     """Return log P(observed cells), counting a wholly observed family only for these nodes."""
 
     def solve(network: Network, rows: np.ndarray) -> Answer:
-        outputs, no_target = Outputs(np.zeros(len(rows))), np.zeros(rows.shape[1], bool)
+        outputs = Outputs(np.zeros(len(rows)))
+        no_target = np.zeros(rows.shape[1], bool)
         exact.solve_or_refuse(network, rows, no_target, outputs, every_part=True)
         return exact_answer(outputs.log_evidence, outputs.log_evidence)
 
     columns = np.ascontiguousarray(evidence.T)
     log_evidence = sum_cells(network, network.log_tables(), columns, nodes)
-    if columns.min(initial=0) == HIDDEN:
+    if columns.min(initial=0) == HIDDEN:  # the families with a hidden node are still to come
         log_evidence += solve_distinct_rows(solve, network, evidence).values
     return log_evidence

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skbn._jit import kernel
+from skbn._jit import kernel, unsigned
 from skbn._network.arrays import HIDDEN, Network, Targets
 from skbn._network.inference.forward import draw_forward, sum_cells
 
@@ -17,7 +17,7 @@ MAX_TRIES_PER_DRAW = 1_000  # for rejection
 TRUSTED_SHARE = 0.2
 
 _CELLS_PER_ROUND = 1 << 21
-_STRAY_SHARE = 0.25
+_STRAY_SHARE = 0.25  # of the draws, in which some node gets a random state
 
 
 class Subproblem(NamedTuple):
@@ -29,13 +29,20 @@ class Subproblem(NamedTuple):
     targets: Targets
     order: np.ndarray  # all nodes, parents first
 
+    @property
+    def has_state(self) -> np.ndarray:
+        """Whether each node is sampled or observed. The others have no bearing on the targets."""
+        return self.is_sampled | ~self.hidden
+
     def factors_of(self, region: np.ndarray) -> np.ndarray:
         """Return some sampled nodes and their children that matter, parents first."""
-        involved = self.network.families_touching(region) & (self.is_sampled | ~self.hidden)
+        involved = self.network.families_touching(region) & self.has_state
         return self.order[involved[self.order]]
 
 
 class Estimate(NamedTuple):
+    """A sampler's answer for one row."""
+
     marginals: np.ndarray  # (n_columns,) 0 for the targets that were not sampled
     possible: bool  # whether any draw fitted the evidence
     settled: bool  # whether the marginals can be trusted
@@ -51,11 +58,16 @@ class Proposal:
     def __init__(self, problem: Subproblem, region: np.ndarray) -> None:
         network = problem.network
         table_sizes = np.diff(network.offsets)
-        stray = np.repeat(region * (_STRAY_SHARE / region.sum()), table_sizes)
-        tables = (1 - stray) * network.tables + stray / np.repeat(network.n_states, table_sizes)
-        self._network = network._replace(tables=tables)
-        self._log_factors = network.log_tables() - np.log(np.where(stray > 0, tables, 1))
-        self._order, self._region = problem.factors_of(region), region
+        is_drawn = region.repeat(table_sizes)  # this and the next have an entry for each cell
+        n_states = network.n_states.repeat(table_sizes)
+
+        stray_chance = is_drawn * (_STRAY_SHARE / region.sum())
+        proposed = (1 - stray_chance) * network.tables + stray_chance / n_states
+        self._network = network._replace(tables=proposed)
+        # A draw's weight is its true probability, over the probability with which it was drawn.
+        self._log_factors = network.log_tables() - np.log(np.where(is_drawn, proposed, 1))
+        self._order = problem.factors_of(region)
+        self._region = region
 
     def draw(self, columns: np.ndarray, rng: np.random.Generator) -> None:
         draw_forward(self._network, columns, self._order, self._region, rng)
@@ -98,9 +110,12 @@ class Rejection:
         self._log_tables = problem.network.log_tables()
 
     def estimate(self, row: np.ndarray, n_draws: int, rng: np.random.Generator) -> Estimate:
-        network, tally = self._problem.network, _Tally(self._problem)
+        """Draw until ``n_draws`` are kept, or the tries run out."""
+        network = self._problem.network
+        tally = _Tally(self._problem)
         ceiling = self._highest_log_likelihood(row)
-        columns, n_kept = _copies(row, n_draws), 0
+        columns = _copies(row, n_draws)
+        n_kept = 0
         for _ in range(0, MAX_TRIES_PER_DRAW * n_draws, columns.shape[1]):
             draw_forward(network, columns, self._order, self._problem.is_sampled, rng)
             log_likelihoods = sum_cells(network, self._log_tables, columns, self._observed)
@@ -115,7 +130,9 @@ class Rejection:
 
     def _highest_log_likelihood(self, row: np.ndarray) -> float:
         """Bound the evidence's log likelihood by the best cell that fits it in each table."""
-        network, states, total = self._problem.network, row.tolist(), 0.0
+        network = self._problem.network
+        states = row.tolist()
+        total = 0.0
         for node, family in zip(self._observed, network.families()[self._observed], strict=True):
             axes = family[family >= 0][::-1]  # NumPy's last axis varies fastest
             fitting = tuple(slice(None) if states[i] == HIDDEN else states[i] for i in axes)
@@ -129,7 +146,7 @@ class _Tally:
 
     def __init__(self, problem: Subproblem) -> None:
         self._targets = np.flatnonzero(problem.is_sampled & problem.targets.mask)
-        self._firsts = problem.targets.columns[self._targets]
+        self._first_columns = problem.targets.columns[self._targets]
         self._sums = np.zeros(problem.targets.n_columns)
         self._total = self._total_of_squares = 0.0
         self._log_unit = -np.inf
@@ -142,22 +159,24 @@ class _Tally:
         log_unit = log_weights.max(initial=self._log_unit)
         if log_unit == -np.inf:
             return
-        shrink = np.exp(self._log_unit - log_unit)
+        shrink = np.exp(self._log_unit - log_unit)  # turns the sums so far into the new unit
         weights = np.exp(log_weights - log_unit)
         self._log_unit = log_unit
         self._sums *= shrink
-        _add_weights(columns, weights, self._targets, self._firsts, self._sums)
+        _add_weights(columns, weights, self._targets, self._first_columns, self._sums)
         self._total = self._total * shrink + weights.sum()
         self._total_of_squares = self._total_of_squares * shrink**2 + np.square(weights).sum()
 
     def estimate(self, trusted_size: float) -> Estimate:
         marginals = np.minimum(self._sums / (self._total or 1), 1)  # rounding may pass 1
-        return Estimate(marginals, self._total > 0, self.effective_size >= trusted_size)
+        settled = self.effective_size >= trusted_size
+        return Estimate(marginals, possible=self._total > 0, settled=settled)
 
 
 def _copies(row: np.ndarray, n_draws: int) -> np.ndarray:
     """Return columns to draw into: a copy of the row for each draw, or enough for a round."""
-    return row[:, None].repeat(min(n_draws, _CELLS_PER_ROUND // len(row) + 1), axis=1)
+    draws_per_round = _CELLS_PER_ROUND // len(row) + 1
+    return row[:, None].repeat(min(n_draws, draws_per_round), axis=1)
 
 
 @kernel
@@ -165,9 +184,10 @@ def _add_weights(
     columns: np.ndarray,
     weights: np.ndarray,
     targets: np.ndarray,
-    firsts: np.ndarray,
+    first_columns: np.ndarray,
     sums: np.ndarray,
 ) -> None:
     for row in range(len(weights)):
         for i in range(len(targets)):
-            sums[np.uint64(firsts[i] + columns[targets[i], row])] += weights[row]
+            state = columns[targets[i], row]
+            sums[unsigned(first_columns[i] + state)] += weights[row]
