@@ -1,8 +1,9 @@
 """The marginals of hidden targets: exact for each part that fits, or from a sampler."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from skbn._network.inference.sampling import LikelihoodWeighting, Rejection, Sub
 
 _SMALL_PART = 1 << 14  # entries; a larger part is worth a search for rows that are equal around it
 
+# What answers for a part that is too dense for exact inference. With None, it is refused.
 Fallback = Callable[[Network, np.ndarray, Targets], Answer] | None
 
 
@@ -29,20 +31,22 @@ def marginals_by_part(
     network: Network, rows: np.ndarray, targets: Targets, fallback: Fallback
 ) -> Answer:
     """Solve the small parts together, and then each large one: exactly, or with the fallback."""
-    answer, left_out = _exact_marginals(network, rows, targets, min(_SMALL_PART, exact.MAX_ENTRIES))
+    small_part = min(_SMALL_PART, exact.MAX_ENTRIES)
+    answer, left_out = _exact_marginals(network, rows, targets, small_part)
     if left_out is None:
         return answer
-    patterns, starts = runs_of_patterns(rows)
-    for hidden, top, stop in zip(patterns, starts[:-1], starts[1:], strict=True):
-        run = slice(top, stop)
-        for number in set(left_out[top].tolist()) - {0}:
-            in_part = left_out[top] == number
-            own_targets = Targets.of(network, targets.nodes[in_part[targets.nodes]])
-            solve = partial(_solve_large_part, targets=own_targets, fallback=fallback)
-            # Rows that differ only far from the part have the same answer for it.
+    for hidden, run in _each_run(rows):
+        part_of_node = left_out[run.start]
+        for number in set(part_of_node.tolist()) - {0}:
+            in_part = part_of_node == number
+            is_own_target = in_part[targets.nodes]
+            own_targets = Targets.of(network, targets.nodes[is_own_target])
+            own_columns = is_own_target.repeat(network.n_states[targets.nodes])
+
+            # Evidence far from the part has no bearing on it. Set to 0, it leaves more rows equal.
             nearby = rows[run] * (hidden | _neighbours(network, in_part))
+            solve = partial(_solve_large_part, targets=own_targets, fallback=fallback)
             part = solve_distinct_rows(solve, network.take(run), nearby)
-            own_columns = in_part[targets.nodes].repeat(network.n_states[targets.nodes])
             answer.values[run, own_columns] = part.values
             answer.impossible[run] |= part.impossible
             answer.unsettled[run] |= part.unsettled
@@ -54,23 +58,32 @@ def sampled_marginals(
 ) -> Answer:
     """Estimate the marginals a row at a time, with draws that depend on the row and the seed."""
     values = np.zeros((len(rows), targets.n_columns))
-    impossible, unsettled = np.zeros((2, len(rows)), bool)
+    impossible = np.zeros(len(rows), bool)
+    unsettled = np.zeros(len(rows), bool)
     order = network.parents_first()
-    patterns, starts = runs_of_patterns(rows)
-    for hidden, top, stop in zip(patterns, starts[:-1], starts[1:], strict=True):
-        # No part fits in no entries, so this finds the nodes of all those that matter.
-        is_sampled = make_plan(network, hidden[None], targets.mask, max_entries=0).left_out[0] > 0
+    for hidden, run in _each_run(rows):
+        # A plan with no room leaves out every part that has a target, and so lists their nodes.
+        plan = make_plan(network, hidden[None], targets.mask, max_entries=0)
+        is_sampled = plan.left_out[0] > 0
         if not is_sampled.any():
             continue
-        for i in range(top, stop):
-            if i == top or len(network.tables) > 1:
-                own = network.take(slice(i, i + 1))
-                sampler = _make_sampler(method, Subproblem(own, hidden, is_sampled, targets, order))
+        for i in range(run.start, run.stop):
+            if i == run.start or len(network.tables) > 1:  # rows with equal tables share a sampler
+                own_network = network.take(slice(i, i + 1))
+                problem = Subproblem(own_network, hidden, is_sampled, targets, order)
+                sampler = _make_sampler(method, problem)
             rng = np.random.default_rng([seed, zlib.crc32(rows[i].tobytes())])
             values[i], possible, settled = sampler.estimate(rows[i], n_draws, rng)
             impossible[i] = not possible
             unsettled[i] = possible and not settled
     return Answer(values, impossible, unsettled)
+
+
+def _each_run(rows: np.ndarray) -> Iterator[tuple[np.ndarray, slice]]:
+    """Yield each pattern of hidden nodes, and the run of rows that have it."""
+    patterns, starts = runs_of_patterns(rows)
+    for hidden, (start, stop) in zip(patterns, pairwise(starts), strict=False):
+        yield hidden, slice(start, stop)
 
 
 def _solve_large_part(

@@ -15,7 +15,7 @@ from skbn._network.arrays import HIDDEN, Network
 from skbn._network.inference.batches import rows_to_solve
 from skbn._network.inference.elimination import Outputs
 from skbn._network.inference.exact import solve_parts
-from skbn._network.inference.forward import count_cells
+from skbn._network.inference.forward import count_observed_cells
 
 _GRAPH_ROUNDS = 8
 _WARM_UP_ROUNDS = 3
@@ -81,7 +81,7 @@ def refine_tables(
     weights = np.bincount(places, weights).astype(np.float64)
 
     # A trace of the first tables keeps those that no row has anything to say about.
-    observed = count_cells(network, states.T.copy(), weights) + 1e-200 * network.tables[0]
+    observed = count_observed_cells(network, states.T.copy(), weights) + 1e-200 * network.tables[0]
     no_target, last_counts = np.zeros(states.shape[1], bool), observed
     for _ in range(_MAX_TABLE_ROUNDS):
         counts = observed.copy()
