@@ -15,6 +15,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 # In ``array[unsigned(i)]`` numba need not allow for a negative index, and the loop runs faster.
 unsigned = np.uint64
 
+_SUBKERNEL_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": True,
+    "_nrt": False,
+}
+
 
 class _MendingCache(FunctionCache):
     """numba's disk cache, in which a file cut short by a crash costs one more compilation."""
@@ -44,8 +51,12 @@ def subkernel(function: F) -> F:
 
     It needs no wrapper for Python and no counting of references, so it compiles and runs faster.
     """
-    options = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True, "_nrt": False}
-    return cast(F, njit(error_model="numpy", **options)(function))
+    return cast(F, njit(**_SUBKERNEL_OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    """Compile a small subkernel into each of its callers, for use in an innermost loop."""
+    return cast(F, njit(forceinline=True, **_SUBKERNEL_OPTIONS)(function))
 
 
 def popcount(word: Any) -> int:

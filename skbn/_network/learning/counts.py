@@ -1,7 +1,8 @@
 """Count the rows in each cell of a family's table. A family is a node and its parents.
 
-The data is held as indicator columns: a node with K states has one for each state but the first,
-so a 0/1 column stays as it is. A last column of ones makes a total a count like any other.
+The data is held as *indicators*: columns of 0 and 1 that say whether a row is in some state. A
+node with K states has one for each state but the first, so a 0/1 column stays as it is. A last
+column of ones makes a total a count like any other.
 
 The kernels call each other, so they share a file: numba's cache misses edits to other files.
 """
@@ -10,11 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skbn._jit import kernel, popcount, subkernel
+from skbn._jit import kernel, popcount, subkernel, unsigned
 
 WORD_SIZE = 64
 _ROWS_PER_PASS = 1 << 15  # few enough for 16-bit counters
 _WORDS_IN_CACHE = 1 << 17
+_MIN_WORDS_PER_CALL = 32
+_ROUNDING = 1e-13  # of the total: what subtracting real weights may leave in an empty cell
 
 
 class PackedData(NamedTuple):
@@ -32,12 +35,21 @@ class PackedData(NamedTuple):
 
     @property
     def arrays(self) -> tuple[Any, Any, Any, Any, Any, Any]:
-        """The first arguments of the kernels that count."""
+        """The first arguments of the kernels that count.
+
+        They are passed one by one, as numba then leaves out the code for those that are None.
+        """
         return self.starts, self.bits, self.weights, self.pairs, self.states, self.indicators
 
     @property
+    def n_rows(self) -> float:
+        """The number of rows, or their weight, with copies counted in full."""
+        return float(self.pairs[-1, -1])
+
+    @property
     def total(self) -> float:
-        return float(self.pairs[-1, -1]) * self.scale
+        """The size of the sample that the rows stand for."""
+        return self.n_rows * self.scale
 
     @property
     def owners(self) -> np.ndarray:
@@ -47,9 +59,10 @@ class PackedData(NamedTuple):
     @property
     def varies(self) -> np.ndarray:
         """Whether each node takes more than one state."""
-        ones, n_rows = self.pairs[-1, :-1], self.pairs[-1, -1]
+        n_ones = self.pairs[-1, :-1]
+        indicator_varies = (n_ones > 0) & (n_ones < self.n_rows)
         varies = np.zeros(len(self.n_states), bool)
-        varies[self.owners[(ones > 0) & (ones < n_rows)]] = True
+        varies[self.owners[indicator_varies]] = True
         return varies
 
 
@@ -57,7 +70,7 @@ def count_pairs(bits: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """Return, for every two columns, the count of the rows where both are 1."""
     n_words, n_columns = bits.shape
     pairs = np.zeros((n_columns, n_columns))
-    step = max(_WORDS_IN_CACHE // n_columns, 32)
+    step = max(_WORDS_IN_CACHE // n_columns, _MIN_WORDS_PER_CALL)
     for start in range(0, n_words, step):
         own_weights = None if weights is None else weights[start * WORD_SIZE :]
         _add_pairs(bits[start : start + step], own_weights, pairs)
@@ -72,7 +85,7 @@ def count_families(data: PackedData, parents: np.ndarray, offsets: np.ndarray) -
 
 
 @kernel
-def count_cells(
+def count_family(
     starts: np.ndarray,
     bits: np.ndarray,
     weights: np.ndarray | None,
@@ -99,7 +112,7 @@ def count_cells(
             _count_by_row(starts, states, indicators, weights, members, cells)
             return
     _count_by_word(starts, bits, weights, pairs, members, cells)
-    _isolate_first_states(starts, members, 1e-13 * pairs[-1, -1], cells)
+    _isolate_first_states(starts, members, _ROUNDING * pairs[-1, -1], cells)
 
 
 @kernel
@@ -116,12 +129,48 @@ def _count_by_word(
     A cell is then the overlap of a few indicators, which in sparse data is mostly empty.
     """
     n_cells, n_columns = cells.shape
-    first = len(pairs) - n_columns
-
-    # Each cell narrows an earlier, wider one by one more indicator. Cell 0 holds all rows.
+    first_column = len(pairs) - n_columns
     wider = np.zeros(n_cells, np.int64)
     indicator = np.zeros(n_cells, np.int64)
-    indicator[0] = len(pairs) - 1
+    _describe_cells(starts, members, wider, indicator)
+
+    # A cell of one indicator has been counted among the pairs, so one member needs no words.
+    n_words = len(bits) if len(members) > 1 else 0
+    masks = np.zeros(n_cells, np.uint64)  # the rows of a word that are in each cell
+    integer_counts = np.zeros((n_cells, n_columns), np.int64)  # these add faster than floats
+    for word in range(n_words):
+        masks[0] = bits[word, -1]
+        for cell in range(1, n_cells):
+            mask = masks[wider[cell]] & bits[word, indicator[cell]]
+            masks[cell] = mask
+            if mask == 0 or wider[cell] == 0:
+                continue
+            if weights is None:
+                for i in range(n_columns):
+                    column = unsigned(first_column + i)
+                    integer_counts[cell, i] += popcount(mask & bits[word, column])
+            else:
+                columns = bits[word, first_column:]
+                _add_weights(mask, columns, weights[word * WORD_SIZE :], cells[cell])
+
+    for cell in range(n_cells):
+        for i in range(n_columns):
+            if wider[cell] == 0:
+                cells[cell, i] = pairs[indicator[cell], unsigned(first_column + i)]
+            else:
+                cells[cell, i] += integer_counts[cell, i]
+
+
+@subkernel
+def _describe_cells(
+    starts: np.ndarray, members: np.ndarray, wider: np.ndarray, indicator: np.ndarray
+) -> None:
+    """Describe each cell as the rows of an earlier, wider cell that also have one indicator.
+
+    For the binary members a and b, the cells are all rows, a, b, and a and b. So ``wider`` is
+    0, 0, 0, 1, and ``indicator`` is the column of ones, a, b, b.
+    """
+    indicator[0] = starts[-1]
     cell = 1
     for member in members:
         n_earlier = cell
@@ -131,36 +180,12 @@ def _count_by_word(
                 indicator[cell] = column
                 cell += 1
 
-    masks = np.zeros(n_cells, np.uint64)
-    whole = np.zeros((n_cells, n_columns), np.int64)  # sums of integers vectorise better
-    for word in range(len(bits) if len(members) > 1 else 0):
-        masks[0] = bits[word, -1]
-        for cell in range(1, n_cells):
-            mask = masks[cell] = masks[wider[cell]] & bits[word, indicator[cell]]
-            if mask == 0 or wider[cell] == 0:
-                continue
-            if weights is None:
-                for i in range(n_columns):  # an unsigned index spares a check for negative ones
-                    whole[cell, i] += popcount(mask & bits[word, np.uint64(first + i)])
-            else:
-                _add_weights(mask, bits[word, first:], weights[word * WORD_SIZE :], cells[cell])
-
-    for cell in range(n_cells):
-        for i in range(n_columns):
-            if wider[cell] == 0:  # a cell of one indicator has been counted among the pairs
-                cells[cell, i] = pairs[indicator[cell], np.uint64(first + i)]
-            else:
-                cells[cell, i] += whole[cell, i]
-
 
 @subkernel
 def _isolate_first_states(
     starts: np.ndarray, members: np.ndarray, rounding: float, cells: np.ndarray
 ) -> None:
-    """Turn each member's "any state" into its first state, by subtracting the others.
-
-    Real weights leave up to ``rounding`` in a cell that is empty.
-    """
+    """Turn each member's "any state" into its first state, by subtracting the others."""
     stride = 1
     for member in members:
         n_states = starts[member + 1] - starts[member] + 1
@@ -191,9 +216,9 @@ def _count_by_row(
         cell_of = np.zeros(n_rows, np.uint32)
         stride = 1
         for member in members:
-            own = states[member, start:]
+            member_states = states[member, start:]
             for row in range(n_rows):
-                cell_of[row] += np.uint32(stride) * own[row]
+                cell_of[row] += np.uint32(stride) * member_states[row]
             stride *= starts[member + 1] - starts[member] + 1
 
         rows = indicators[start:]
@@ -206,14 +231,14 @@ def _count_by_row(
                 for i in range(n_columns):
                     cells[cell, i] += weight * rows[row, i]
         else:
-            whole = np.zeros((n_cells, width), np.uint16)
+            integer_counts = np.zeros((n_cells, width), np.uint16)
             for row in range(n_rows):
                 cell = cell_of[row]
                 for i in range(width):
-                    whole[cell, i] += rows[row, i]
+                    integer_counts[cell, i] += rows[row, i]
             for each in range(n_cells):
                 for i in range(n_columns):
-                    cells[each, i] += whole[each, i]
+                    cells[each, i] += integer_counts[each, i]
 
 
 @subkernel
@@ -221,18 +246,19 @@ def _add_weights(mask: Any, columns: np.ndarray, weights: np.ndarray, counts: np
     """Add to each column's count the weights of the rows that it shares with the mask."""
     one = np.uint64(1)
     while mask:
-        others = mask & (mask - one)
-        lowest_row = mask ^ others
-        weight = weights[popcount(lowest_row - one)]
+        other_bits = mask & (mask - one)
+        lowest_bit = mask ^ other_bits
+        row = popcount(lowest_bit - one)  # the bits below it
+        weight = weights[row]
         for i in range(len(columns)):
-            counts[i] += weight if lowest_row & columns[i] else 0.0
-        mask = others
+            counts[i] += weight if lowest_bit & columns[i] else 0.0
+        mask = other_bits
 
 
 @kernel
 def _add_pairs(bits: np.ndarray, weights: np.ndarray | None, pairs: np.ndarray) -> None:
     """Count each column against itself and those before it, and mirror the result."""
-    whole = np.zeros(len(pairs), np.int64)
+    integer_counts = np.zeros(len(pairs), np.int64)
     for column in range(len(pairs)):
         for word in range(len(bits)):
             mask = bits[word, column]
@@ -240,13 +266,14 @@ def _add_pairs(bits: np.ndarray, weights: np.ndarray | None, pairs: np.ndarray) 
                 continue
             if weights is None:
                 for other in range(column + 1):
-                    whole[other] += popcount(mask & bits[word, other])
+                    integer_counts[other] += popcount(mask & bits[word, other])
             else:
                 others = bits[word, : column + 1]
                 _add_weights(mask, others, weights[word * WORD_SIZE :], pairs[column])
         for other in range(column + 1):
-            pairs[other, column] = pairs[column, other] = pairs[column, other] + whole[other]
-            whole[other] = 0
+            pairs[column, other] += integer_counts[other]
+            pairs[other, column] = pairs[column, other]
+            integer_counts[other] = 0
 
 
 @kernel
@@ -263,10 +290,11 @@ def _count_families(
 ) -> None:
     members = np.zeros(parents.shape[1] + 1, np.int64)
     for node in range(len(parents)):
-        members[0], size = node, 1
+        members[0] = node
+        size = 1
         for parent in parents[node]:
             if parent >= 0:
                 members[size] = parent
                 size += 1
         table = counts[offsets[node] : offsets[node + 1]]
-        count_cells(starts, bits, weights, pairs, states, indicators, members[:size], table)
+        count_family(starts, bits, weights, pairs, states, indicators, members[:size], table)

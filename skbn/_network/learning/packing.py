@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from skbn._jit import kernel
+from skbn._jit import kernel, unsigned
 from skbn._network.learning.counts import WORD_SIZE, PackedData, count_pairs
 
 MAX_INDICATORS = 16_000  # the counts of their pairs take 2 GB
@@ -22,7 +22,7 @@ def pack(
 ) -> PackedData:
     """Pack blocks of rows, each of shape ``(n_rows, n_nodes)`` and without gaps.
 
-    If there are ``n_copies`` versions of each row in turn, each counts ``1 / n_copies``.
+    If each row comes in ``n_copies`` versions, one after another, each counts ``1 / n_copies``.
     """
     n_nodes = len(n_states)
     starts = np.zeros(n_nodes + 1, np.int64)
@@ -46,16 +46,16 @@ def pack(
     for block in blocks:
         rows = slice(start, start + len(block))
         if is_binary:
-            own_indicators = np.ascontiguousarray(block, np.uint8)
+            block_indicators = np.ascontiguousarray(block, np.uint8)
         else:
-            own_states = np.ascontiguousarray(block.T, np.uint8)
+            block_states = np.ascontiguousarray(block.T, np.uint8)
             if states is None or indicators is None:
-                own_indicators = np.zeros((len(block), width), np.uint8)
+                block_indicators = np.zeros((len(block), width), np.uint8)
             else:
-                states[:, rows] = own_states
-                own_indicators = indicators[rows]
-            _set_indicators(own_states, starts, own_indicators)
-        _set_bits(own_indicators, start, bits)
+                states[:, rows] = block_states
+                block_indicators = indicators[rows]
+            _set_indicators(block_states, starts, block_indicators)
+        _set_bits(block_indicators, start, bits)
         start = rows.stop
 
     weights = None if weights is None else np.array(weights, np.float64)
@@ -65,9 +65,10 @@ def pack(
 
 def unpack(data: PackedData) -> np.ndarray:
     """Return the rows of unweighted data; one copy of each, if there are several."""
-    words = np.ascontiguousarray(data.bits.T, "<u8").view(np.uint8)
-    indicators = np.unpackbits(words, axis=1, count=int(data.pairs[-1, -1]), bitorder="little")
-    indicators = indicators[:, :: round(1 / data.scale)]
+    as_bytes = np.ascontiguousarray(data.bits.T, "<u8").view(np.uint8)
+    indicators = np.unpackbits(as_bytes, axis=1, count=int(data.n_rows), bitorder="little")
+    n_copies = round(1 / data.scale)
+    indicators = indicators[:, ::n_copies]
     states = np.zeros((indicators.shape[1], len(data.n_states)), np.uint8)
     for column, node in enumerate(data.owners):
         states[indicators[column] == 1, node] = column - data.starts[node] + 1
@@ -77,24 +78,26 @@ def unpack(data: PackedData) -> np.ndarray:
 @kernel
 def _set_indicators(states: np.ndarray, starts: np.ndarray, indicators: np.ndarray) -> None:
     n_nodes, n_rows = states.shape
-    ones = starts[-1]
-    for top in range(0, n_rows, WORD_SIZE):  # a few rows at a time, which stay in the cache
-        some = indicators[top : top + WORD_SIZE]
+    column_of_ones = starts[-1]
+    for first_row in range(0, n_rows, WORD_SIZE):  # a few rows at a time, which stay in the cache
+        rows = indicators[first_row : first_row + WORD_SIZE]
         for node in range(n_nodes):
-            own, before = states[node, top:], starts[node] - 1
-            for row in range(len(some)):
+            node_states = states[node, first_row:]
+            first_column = starts[node]
+            for row in range(len(rows)):
                 # A first state has no column. It ORs a 0 into a neighbour, which spares a branch.
-                some[row, np.uint64(max(before + own[row], 0))] |= own[row] > 0
-        for row in range(len(some)):
-            some[row, ones] = 1
+                column = max(first_column + node_states[row] - 1, 0)
+                rows[row, unsigned(column)] |= node_states[row] > 0
+        for row in range(len(rows)):
+            rows[row, column_of_ones] = 1
 
 
 @kernel
 def _set_bits(indicators: np.ndarray, first_row: int, bits: np.ndarray) -> None:
-    ones = bits.shape[1] - 1
+    column_of_ones = bits.shape[1] - 1
     for row in range(len(indicators)):
-        word = np.uint64((first_row + row) // WORD_SIZE)
+        word = unsigned((first_row + row) // WORD_SIZE)
         shift = np.uint64((first_row + row) % WORD_SIZE)
-        for column in range(ones):
+        for column in range(column_of_ones):
             bits[word, column] |= np.uint64(indicators[row, column]) << shift
-        bits[word, ones] |= np.uint64(1) << shift
+        bits[word, column_of_ones] |= np.uint64(1) << shift
