@@ -13,15 +13,18 @@ def chow_liu(problem: Problem) -> Graph:
     whichever way it points.
     """
     graph: list[tuple[int, ...]] = [()] * problem.n_nodes
-    outside = np.ones(problem.n_nodes, bool)
+    outside = np.ones(problem.n_nodes, bool)  # not in the forest yet
+    # For each of those, its best edge from a node in the forest. With no gain, it is a new root.
     best_gain = np.full(problem.n_nodes, problem.tolerance)
     best_parent = np.full(problem.n_nodes, -1)
     for _ in range(problem.n_nodes):
         node = int(best_gain.argmax())
-        outside[node], best_gain[node] = False, -np.inf
+        outside[node] = False
+        best_gain[node] = -np.inf
         if best_parent[node] >= 0:
             graph[node] = (int(best_parent[node]),)
-        gains = problem.family(node, ())[1]
+        _, gains = problem.family(node, ())
         closer = outside & problem.optional[node] & (gains > best_gain)
-        best_gain[closer], best_parent[closer] = gains[closer], node
+        best_gain[closer] = gains[closer]
+        best_parent[closer] = node
     return graph

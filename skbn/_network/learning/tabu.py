@@ -1,4 +1,8 @@
-"""Tabu search with restarts."""
+"""Tabu search with restarts.
+
+Hill climbing stops where no move gains. Tabu search walks on downhill, and so that it does not
+walk straight back, an edge that has just changed is *taboo* for a while.
+"""
 
 import time
 
@@ -44,8 +48,10 @@ def _run(walk: Walk) -> tuple[float, Graph]:
         walk.move(parent, child, reverse)
         walk.clock += 1
         walk.taboo_until[child, parent] = walk.taboo_until[parent, child] = walk.clock + _TENURE
-        if (score := sum(walk.scores)) > best_score + walk.problem.tolerance:
-            best_score, best, give_up = score, list(walk.graph), walk.clock + _PATIENCE
+        score = sum(walk.scores)
+        if score > best_score + walk.problem.tolerance:
+            best_score, best = score, list(walk.graph)
+            give_up = walk.clock + _PATIENCE
     walk.clock += _TENURE  # lifts every taboo
     _go_to(walk, best)
     walk.climb()  # a taboo may have hidden a gain
@@ -58,11 +64,11 @@ def _shake(walk: Walk, graph: Graph, rng: np.random.Generator) -> None:
     That turns whole chains of edges round, which single moves do only through a deep valley.
     """
     _go_to(walk, graph)
-    size = max(2, int(len(graph) ** rng.uniform(0.4, 1)))
-    orphans = rng.permutation(len(graph))[:size].tolist()
+    n_orphans = max(2, int(len(graph) ** rng.uniform(0.4, 1)))
+    orphans = rng.permutation(len(graph))[:n_orphans].tolist()
     for child in orphans:
         walk.set_parents(child, walk.problem.required[child])
-    walk.taboo_until[orphans[0]] = walk.clock + 1
+    walk.taboo_until[orphans[0]] = walk.clock + 1  # climbing does not move the clock
     walk.climb()
     walk.clock += 1
 
