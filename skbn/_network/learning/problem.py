@@ -1,8 +1,7 @@
 """What a structure search is given: a score, and the graphs it may choose from."""
 
 import math
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable
 from graphlib import CycleError
 from typing import NamedTuple
 
@@ -44,7 +43,7 @@ class Problem:
         self.tolerance = max(1e-7, 1e-11 * data.total)
         self.max_parents = max_parents
         self.scorer = scorer
-        self._remembered = lru_cache(_REMEMBERED_GAINS // self.n_nodes)(scorer)
+        self._remembered: dict[tuple[int, tuple[int, ...]], tuple[float, np.ndarray]] = {}
         # (child, parent): the edges that a search may add and remove. Constant nodes get none.
         self.optional = varies[:, None] & varies
         np.fill_diagonal(self.optional, False)
@@ -57,22 +56,29 @@ class Problem:
 
     def family(self, child: int, parents: tuple[int, ...]) -> tuple[float, np.ndarray]:
         """Return a family's score, and the gain of adding or dropping each parent."""
-        return self._remembered(child, parents, len(parents) < self.max_parents)
+        scored = self._remembered.get((child, parents))
+        if scored is None:
+            if len(self._remembered) * self.n_nodes >= _REMEMBERED_GAINS:
+                self._remembered.clear()
+            scored = self.scorer(child, parents, len(parents) < self.max_parents)
+            self._remembered[child, parents] = scored
+        return scored
 
     def score(self, graph: Graph) -> float:
-        return sum(score for score, _ in self._families(graph))
+        return sum(self._finished_family(child, parents)[0] for child, parents in enumerate(graph))
 
     def edge_gains(self, graph: Graph) -> np.ndarray:
         """Return what the score would lose without each edge, in the order of ``edges_of``."""
-        each = zip(graph, self._families(graph), strict=True)
-        return -np.array([gains[parent] for parents, (_, gains) in each for parent in parents])
+        losses = []
+        for child, parents in enumerate(graph):
+            if parents:
+                _, gains = self._finished_family(child, parents)
+                losses += [-gains[parent] for parent in parents]
+        return np.array(losses)
 
-    def _families(self, graph: Graph) -> Iterator[tuple[float, np.ndarray]]:
-        """Score a finished graph: from memory, or else without the costly additions."""
-        memory = self._remembered.cache_info()
-        if memory.currsize == memory.maxsize:
-            return (self.scorer(child, parents, False) for child, parents in enumerate(graph))
-        return map(self.family, range(self.n_nodes), graph)
+    def _finished_family(self, child: int, parents: tuple[int, ...]) -> tuple[float, np.ndarray]:
+        """Score a family that will not grow: from memory, or else without the costly additions."""
+        return self._remembered.get((child, parents)) or self.scorer(child, parents, False)
 
 
 def check_demanded(
