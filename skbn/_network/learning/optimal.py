@@ -1,13 +1,17 @@
-"""The provably best graph, by an integer program over parent sets with cluster cuts.
+"""Find the best-scoring graph, and prove that it is the best.
 
-Each node takes one parent set. A graph is acyclic if and only if every cluster of nodes has a
-member with no parent inside it; those constraints are added as solutions break them.
+The method is an integer program, with a 0/1 variable for each useful parent set of each node, in
+which each node takes one set. That alone would allow cycles. A graph has none if and only if every
+*cluster* (any group of nodes) has a member with no parent inside it. The clusters are too many to
+list, so one becomes a constraint, or *cut*, only once a solution breaks it. The *relaxation*, in
+which a variable may lie between 0 and 1, is quick to solve and finds most of the cuts.
 """
 
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from graphlib import CycleError
+from itertools import chain
 from threading import Thread
 from typing import Any
 
@@ -16,50 +20,56 @@ from scipy import sparse
 from scipy.optimize import LinearConstraint, linprog, milp
 
 from skbn._network.arrays import Graph, topological_order
-from skbn._network.learning.parent_sets import check_size, undominated_sets
+from skbn._network.learning.parent_sets import check_parent_sets, useful_parent_sets
 from skbn._network.learning.problem import Problem
 from skbn._network.learning.tabu import tabu_search
 
 _CLOSED_GAP = 1e-5  # the solver's own tolerances are near this
 _SMALLEST_VIOLATION = 1e-3
+_MAX_SLACK = 0.1  # a cut that a solution keeps to by more than this is dropped
+_CLUSTERS_PER_NODE = 8  # that are grown in the search for new cuts
+
+Families = list[dict[tuple[int, ...], float]]  # for each node, the score of each parent set
 
 
 def optimal_graph(problem: Problem, penalty: float, time_limit: float) -> tuple[Graph, float]:
     """Return the best graph found in time, and how much more any graph could score."""
     deadline = time.monotonic() + time_limit
-    check_size(problem)
+    check_parent_sets(problem)
     start = tabu_search(problem, None, np.random.default_rng(0), deadline)
-    families = []
+    families: Families = []
     try:
         for child in range(problem.n_nodes):
-            sets = undominated_sets(problem, child, penalty, deadline)
-            families.append(dict(sets))
+            families.append(dict(useful_parent_sets(problem, child, penalty, deadline)))
     except TimeoutError:  # scores are log probabilities, so the other nodes add at most 0
-        return start, sum(max(scores.values()) for scores in families) - problem.score(start)
+        return start, _score_with_cycles(families) - problem.score(start)
     program = _Program(families, start, problem.score(start), deadline)
     program.solve()
     return program.best, program.gap
 
 
+def _score_with_cycles(families: Families) -> float:
+    """Return what each node's best parent set adds up to, which no graph can beat."""
+    return sum(max(scores.values()) for scores in families)
+
+
 class _Program:
-    def __init__(
-        self,
-        families: list[dict[tuple[int, ...], float]],
-        start: Graph,
-        score: float,
-        deadline: float,
-    ) -> None:
+    """Raises the best graph's score and lowers the bound on any graph's, until the two meet."""
+
+    def __init__(self, families: Families, start: Graph, score: float, deadline: float) -> None:
         self.n_nodes = len(families)
         self.deadline = deadline
+        self.best, self.best_score = start, score
+        self.bound = _score_with_cycles(families)
+        self.clusters = np.empty((0, self.n_nodes), bool)  # a row for each cut
+        self.rng = np.random.default_rng(0)
+
+        # These three have an entry for each variable: its node, its score and its parents.
         self.children = np.repeat(np.arange(self.n_nodes), [len(sets) for sets in families])
         self.scores = np.array([score for sets in families for score in sets.values()])
         self.members = np.zeros((len(self.scores), self.n_nodes), bool)
-        for i, parents in enumerate(parents for sets in families for parents in sets):
-            self.members[i, list(parents)] = True
-        self.clusters = np.empty((0, self.n_nodes), bool)
-        self.best, self.best_score = start, score
-        self.bound = sum(max(sets.values()) for sets in families)
-        self.rng = np.random.default_rng(0)
+        for variable, parents in enumerate(chain.from_iterable(families)):
+            self.members[variable, list(parents)] = True
 
     @property
     def gap(self) -> float:
@@ -77,12 +87,16 @@ class _Program:
             pass
 
     def _constraints(self) -> tuple[sparse.csr_array, sparse.csr_array, np.ndarray]:
-        """Return the one-set-a-node matrix, the cuts' matrix and the cuts' upper limits."""
-        columns = np.arange(len(self.scores))
-        choices = sparse.csr_array((np.ones(len(columns)), (self.children, columns)))
+        """Return the variables of each node, those of each cut, and each cut's upper limit.
+
+        A cut sums the variables that give a member of its cluster a parent inside the cluster.
+        """
+        variables = np.arange(len(self.scores))
+        choices = sparse.csr_array((np.ones(len(variables)), (self.children, variables)))
         clusters = sparse.csr_array(self.clusters, dtype=float)
-        overlaps = clusters @ sparse.csr_array(self.members.T, dtype=float)
-        cuts = overlaps.multiply(clusters @ choices).sign()
+        n_parents_inside = clusters @ sparse.csr_array(self.members.T, dtype=float)
+        child_is_inside = clusters @ choices
+        cuts = n_parents_inside.multiply(child_is_inside).sign()
         return choices, cuts, self.clusters.sum(axis=1) - 1
 
     def _tighten_relaxation(self) -> bool:
@@ -90,23 +104,31 @@ class _Program:
         choices, cuts, limits = self._constraints()
         result = _interruptibly(
             lambda: linprog(
-                -self.scores, cuts, limits, choices, np.ones(self.n_nodes),
+                -self.scores,
+                A_ub=cuts,
+                b_ub=limits,
+                A_eq=choices,
+                b_eq=np.ones(self.n_nodes),
                 options={"time_limit": self.time_left, "presolve": False},
             )
-        )  # fmt: skip
+        )
         if not result.success:
             return False
-        progress = self.bound + result.fun
-        self.bound = min(self.bound, -result.fun)
-        self._round(result.x)
-        if progress > _SMALLEST_VIOLATION:  # dropping cuts only after progress rules out loops
-            self.clusters = self.clusters[result.slack < 0.1]
-        found = self._add_violated_clusters(result.x)
+        relaxed_score = -result.fun
+        has_progressed = self.bound - relaxed_score > _SMALLEST_VIOLATION
+        self.bound = min(self.bound, relaxed_score)
+        self._round_to_graph(result.x)
+        if has_progressed:  # dropping cuts only after progress rules out loops
+            self.clusters = self.clusters[result.slack < _MAX_SLACK]
+        has_new_cuts = self._add_violated_clusters(result.x)
+
         # A set whose reduced cost exceeds the gap is in no graph better than the best one.
-        useful = result.lower.marginals <= -result.fun - self.best_score + _CLOSED_GAP
-        self.children, self.scores = self.children[useful], self.scores[useful]
-        self.members = self.members[useful]
-        return found
+        reduced_costs = result.lower.marginals
+        is_useful = reduced_costs <= relaxed_score - self.best_score + _CLOSED_GAP
+        self.children = self.children[is_useful]
+        self.scores = self.scores[is_useful]
+        self.members = self.members[is_useful]
+        return has_new_cuts
 
     def _solve_in_integers(self) -> bool:
         """Solve the program with the cuts so far. Return whether its solution had a cycle."""
@@ -123,7 +145,7 @@ class _Program:
         if result.x is None:
             return False
         self.bound = min(self.bound, -result.mip_dual_bound)
-        self._round(result.x)
+        self._round_to_graph(result.x)
         try:
             topological_order(self._graph(np.flatnonzero(result.x > 0.5)))
         except CycleError as error:
@@ -134,42 +156,65 @@ class _Program:
         return False
 
     def _add_violated_clusters(self, solution: np.ndarray) -> bool:
-        """Grow clusters greedily from every node, and keep those that the solution breaks."""
-        used = solution > 1e-9
-        weights, members = solution[used], self.members[used].astype(float)
-        children = np.eye(self.n_nodes)[self.children[used]]
-        clusters = np.tile(np.eye(self.n_nodes), (8, 1))
-        noise = self.rng.random(clusters.shape) * np.linspace(0, 1, len(clusters))[:, None]
-        rows, found = np.arange(len(clusters)), [self.clusters]
-        while len(clusters) and not clusters.all():
-            # The weight of members' parent sets that lie outside the cluster, were each node added.
-            clear = weights * (clusters @ members.T == 0)
-            outside = (clear * (clusters @ children.T)) @ (1 - members) + clear @ children
-            outside[clusters > 0] = np.inf
-            added = (outside + noise).argmin(axis=1)
-            clusters[rows, added] = 1
-            violated = outside[rows, added] < 1 - _SMALLEST_VIOLATION
-            found.append(clusters[violated] > 0)
-            clusters, noise, rows = clusters[~violated], noise[~violated], rows[: (~violated).sum()]
-        self.clusters = np.unique(np.vstack(found), axis=0)
-        return sum(map(len, found[1:])) > 0
+        """Make cuts of clusters that the solution breaks, and return whether any were found."""
+        is_used = solution > 1e-9
+        weights = solution[is_used]
+        # Both have a row for each used variable, and a column for each node.
+        parents = self.members[is_used].astype(float)
+        children = np.eye(self.n_nodes)[self.children[is_used]]
 
-    def _round(self, solution: np.ndarray) -> None:
-        """Build a graph from the sinks up, following the solution, and keep it if it is better."""
-        open_sets, chosen = np.ones(len(self.scores), bool), np.full(self.n_nodes, -1)
+        # Each cluster starts as one node. Its copies choose with more and more noise.
+        clusters = np.tile(np.eye(self.n_nodes), (_CLUSTERS_PER_NODE, 1))
+        noise = self.rng.random(clusters.shape) * np.linspace(0, 1, len(clusters))[:, None]
+        violated = np.empty((0, self.n_nodes), bool)
+        while len(clusters) and not clusters.all():
+            outside = _weight_outside(clusters, weights, parents, children)
+            outside[clusters > 0] = np.inf
+            rows, added = np.arange(len(clusters)), (outside + noise).argmin(axis=1)
+            clusters[rows, added] = 1
+            is_violated = outside[rows, added] < 1 - _SMALLEST_VIOLATION
+            violated = np.vstack([violated, clusters[is_violated] > 0])
+            clusters, noise = clusters[~is_violated], noise[~is_violated]
+        self.clusters = np.unique(np.vstack([self.clusters, violated]), axis=0)
+        return len(violated) > 0
+
+    def _round_to_graph(self, solution: np.ndarray) -> None:
+        """Build a graph that follows the solution, and keep it if it is the best so far.
+
+        The node that others least need as a parent takes its best set, and may be no later node's
+        parent. That rules out cycles.
+        """
+        is_open = np.ones(len(self.scores), bool)
+        chosen = np.full(self.n_nodes, -1)  # each node's variable
         for _ in range(self.n_nodes):
-            needed = np.where(chosen < 0, (solution * open_sets) @ self.members, np.inf)
-            sink = needed.argmin()
-            own = np.flatnonzero(open_sets & (self.children == sink))
-            if len(own) == 0:
+            need = (solution * is_open) @ self.members
+            node = np.where(chosen < 0, need, np.inf).argmin()
+            options = np.flatnonzero(is_open & (self.children == node))
+            if len(options) == 0:
                 return
-            chosen[sink] = own[self.scores[own].argmax()]
-            open_sets &= ~self.members[:, sink] & (self.children != sink)
-        if (score := float(self.scores[chosen].sum())) > self.best_score:
+            chosen[node] = options[self.scores[options].argmax()]
+            is_open &= ~self.members[:, node] & (self.children != node)
+        score = float(self.scores[chosen].sum())
+        if score > self.best_score:
             self.best, self.best_score = self._graph(chosen), score
 
     def _graph(self, chosen: np.ndarray) -> Graph:
         return [tuple(np.flatnonzero(members).tolist()) for members in self.members[chosen]]
+
+
+def _weight_outside(
+    clusters: np.ndarray, weights: np.ndarray, parents: np.ndarray, children: np.ndarray
+) -> np.ndarray:
+    """Return, were each node added to each cluster, the weight of the members' sets outside it.
+
+    In a graph without cycles that is at least 1.
+    """
+    has_no_parent_inside = clusters @ parents.T == 0
+    weights_outside = weights * has_no_parent_inside  # (cluster, variable)
+    child_is_inside = clusters @ children.T
+    of_members = (weights_outside * child_is_inside) @ (1 - parents)  # sets without the new node
+    of_new_node = weights_outside @ children
+    return of_members + of_new_node
 
 
 def _interruptibly(solve: Callable[[], Any]) -> Any:
