@@ -9,6 +9,8 @@ from scipy.special import chdtrc
 from skbn._jit import kernel, subkernel
 from skbn._network.arrays import Network
 
+_CHI2, _DEGREES_OF_FREEDOM, _CRAMERS_V, _CORRELATION, _SUPPORT = range(5)  # as in Association
+
 
 class Association(NamedTuple):
     """A value for each edge, in the order of ``edges_of``."""
@@ -27,11 +29,12 @@ class Association(NamedTuple):
 def associate(counted: Network, conditional: bool = False) -> Association:
     """Measure each edge of a network whose tables hold counts.
 
-    With ``conditional``, each configuration of the child's other parents is measured apart and
-    the results are summed, which has a meaning only for the chi-square test.
+    With ``conditional``, each configuration of the child's other parents (a *stratum*) is measured
+    apart and the results are summed, which has a meaning only for the chi-square test.
     """
-    measures = np.zeros((np.count_nonzero(counted.parents >= 0), len(Association._fields)))
     n_states, parents, offsets, counts = counted
+    n_edges = np.count_nonzero(parents >= 0)
+    measures = np.zeros((n_edges, len(Association._fields)))
     _measure_edges(n_states, parents, offsets, counts[0], conditional, measures)
     return Association(*measures.T)
 
@@ -47,23 +50,29 @@ def _measure_edges(
 ) -> None:
     edge = 0
     for child in range(len(parents)):
-        n_child = n_states[child]
-        n_configurations = (offsets[child + 1] - offsets[child]) // n_child
+        table = counts[offsets[child] : offsets[child + 1]]
+        n_child_states = n_states[child]
+        n_configurations = len(table) // n_child_states
         stride = 1
         for parent in parents[child]:
             if parent < 0:
                 break
-            n_parent = n_states[parent]
-            n_strata = n_configurations // n_parent if conditional else 1
-            strata = np.zeros((n_strata * n_parent, n_child))
+            # A contingency table of the parent by the child for each stratum, one below another.
+            n_parent_states = n_states[parent]
+            n_strata = n_configurations // n_parent_states if conditional else 1
+            strata = np.zeros((n_strata * n_parent_states, n_child_states))
             for configuration in range(n_configurations):
-                others = configuration % stride + configuration // (stride * n_parent) * stride
-                row = others % n_strata * n_parent + configuration // stride % n_parent
-                for state in range(n_child):
-                    strata[row, state] += counts[offsets[child] + configuration * n_child + state]
-            for start in range(0, len(strata), n_parent):
-                _add_measures(strata[start : start + n_parent], measures[edge])
-            stride *= n_parent
+                earlier_parents = configuration % stride
+                parent_state = configuration // stride % n_parent_states
+                later_parents = configuration // (stride * n_parent_states)
+                stratum = earlier_parents + stride * later_parents if conditional else 0
+                row = stratum * n_parent_states + parent_state
+                for state in range(n_child_states):
+                    strata[row, state] += table[configuration * n_child_states + state]
+
+            for start in range(0, len(strata), n_parent_states):
+                _add_measures(strata[start : start + n_parent_states], measures[edge])
+            stride *= n_parent_states
             edge += 1
 
 
@@ -74,13 +83,14 @@ def _add_measures(table: np.ndarray, measures: np.ndarray) -> None:
     States that never occur are left out. If two by two remain, chi-square has Yates' correction.
     """
     n_rows, n_columns = table.shape
-    row_sums, column_sums, total = np.zeros(n_rows), np.zeros(n_columns), 0.0
+    row_sums, column_sums = np.zeros(n_rows), np.zeros(n_columns)
+    total = 0.0
     for i in range(n_rows):
         for j in range(n_columns):
             row_sums[i] += table[i, j]
             column_sums[j] += table[i, j]
             total += table[i, j]
-    measures[4] += table[-1, -1]
+    measures[_SUPPORT] += table[-1, -1]
     row_freedom, row_spread = _spread(row_sums, total)
     column_freedom, column_spread = _spread(column_sums, total)
     if row_freedom < 1 or column_freedom < 1:
@@ -88,20 +98,20 @@ def _add_measures(table: np.ndarray, measures: np.ndarray) -> None:
 
     # Everything is a share of the total, so that no weight is too large or small to square.
     correction = 0.5 / total if row_freedom * column_freedom == 1 else 0.0
-    plain = corrected = covariance = 0.0
+    plain_chi2 = corrected_chi2 = covariance = 0.0
     for i in range(n_rows):
         for j in range(n_columns):
             expected = (row_sums[i] / total) * (column_sums[j] / total)
             if expected > 0:
                 excess = table[i, j] / total - expected
-                beyond = max(abs(excess) - correction, 0.0)
-                plain += excess * excess / expected
-                corrected += beyond * beyond / expected
+                corrected_excess = max(abs(excess) - correction, 0.0)
+                plain_chi2 += excess * excess / expected
+                corrected_chi2 += corrected_excess * corrected_excess / expected
                 covariance += excess * i * j
-    measures[0] += corrected * total
-    measures[1] += row_freedom * column_freedom
-    measures[2] += math.sqrt(plain / min(row_freedom, column_freedom))
-    measures[3] += covariance / (row_spread * column_spread)
+    measures[_CHI2] += corrected_chi2 * total
+    measures[_DEGREES_OF_FREEDOM] += row_freedom * column_freedom
+    measures[_CRAMERS_V] += math.sqrt(plain_chi2 / min(row_freedom, column_freedom))
+    measures[_CORRELATION] += covariance / (row_spread * column_spread)
 
 
 @subkernel

@@ -24,9 +24,8 @@ _TOLERANCE = 1e-4  # the share of the counts that may still move in a round
 # Several copies of a row, each completed differently, average out the luck of the draws.
 _MAX_COPIES = 8
 _ENOUGH_ROWS = 20_000
-_MAX_ENTRIES = (
-    1 << 12
-)  # for a part of one row, so that a round's time is bounded by the data's size
+# For a part of one row, so that a round's time is bounded by the data's size.
+_MAX_ENTRIES = 1 << 12
 
 
 class Completed(NamedTuple):
@@ -35,6 +34,10 @@ class Completed(NamedTuple):
     states: np.ndarray
     weights: np.ndarray | None
     n_copies: int
+
+    def take(self, rows: np.ndarray) -> "Completed":
+        weights = None if self.weights is None else self.weights[rows]
+        return Completed(self.states[rows], weights, self.n_copies)
 
 
 def complete_rows(
@@ -53,13 +56,12 @@ def complete_rows(
     # If a column is mostly gaps, their first random states drown what its other rows show, and
     # no edge to it is ever found. So the rows that have it go first.
     is_scarce = hidden.mean(axis=0) > 0.5
-    first = ~hidden[:, is_scarce].all(axis=1)
-    if 0 < first.mean() <= 0.5:
-        own_weights = None if completed.weights is None else completed.weights[first]
-        some = Completed(completed.states[first], own_weights, completed.n_copies)
+    shows_scarce = ~hidden[:, is_scarce].all(axis=1)
+    if 0 < shows_scarce.mean() <= 0.5:
+        first_rows = completed.take(shows_scarce)
         for _ in range(_WARM_UP_ROUNDS):
-            _redraw(fit(some), some.states, hidden[first], rng)
-        _redraw(fit(some), completed.states, hidden, rng)
+            _redraw(fit(first_rows), first_rows.states, hidden[shows_scarce], rng)
+        _redraw(fit(first_rows), completed.states, hidden, rng)
 
     for _ in range(_GRAPH_ROUNDS):
         _redraw(fit(completed), completed.states, hidden, rng)
@@ -80,9 +82,10 @@ def refine_tables(
     states = states[chosen]
     weights = np.bincount(places, weights).astype(np.float64)
 
-    # A trace of the first tables keeps those that no row has anything to say about.
-    observed = count_observed_cells(network, states.T.copy(), weights) + 1e-200 * network.tables[0]
-    no_target, last_counts = np.zeros(states.shape[1], bool), observed
+    observed = count_observed_cells(network, states.T.copy(), weights)
+    observed += 1e-200 * network.tables[0]  # keeps the tables that no row says anything about
+    no_target = np.zeros(states.shape[1], bool)
+    last_counts = observed
     for _ in range(_MAX_TABLE_ROUNDS):
         counts = observed.copy()
         outputs = Outputs(np.zeros(len(states)), counts=counts, weights=weights)
@@ -98,16 +101,19 @@ def refine_tables(
 
 def _copy_rows(states: np.ndarray, weights: np.ndarray | None) -> Completed:
     """Repeat the rows, with those that hide the same nodes together, so that they share a plan."""
-    order = np.lexsort(np.packbits(states == HIDDEN, axis=1).T)
+    patterns = np.packbits(states == HIDDEN, axis=1)
+    order = np.lexsort(patterns.T)
     states = states[order]
-    n_copies = min(math.ceil(_ENOUGH_ROWS / len(states)), _MAX_COPIES)
     if weights is None:
+        n_copies = min(math.ceil(_ENOUGH_ROWS / len(states)), _MAX_COPIES)
         return Completed(states.repeat(n_copies, axis=0), None, n_copies)
+
     # A heavy row stands for many, and one draw of its gaps must not pass for all of theirs.
     weights = weights[order]
     n_rows = min(_MAX_COPIES * weights.sum(), max(_ENOUGH_ROWS, len(states)))
     repeats = np.ceil(weights / weights.sum() * n_rows).astype(np.int64)
-    repeats[(states != HIDDEN).all(axis=1) & (weights > 0)] = 1
+    is_complete = (states != HIDDEN).all(axis=1)
+    repeats[is_complete & (weights > 0)] = 1
     shares = weights / np.maximum(repeats, 1)
     return Completed(states.repeat(repeats, axis=0), shares.repeat(repeats), 1)
 
@@ -139,10 +145,11 @@ def _redraw(
         return
     too_dense = left_out > 0
     np.copyto(states, drawn, where=~too_dense)
-    rows = too_dense.any(axis=1)
-    nodes = rng.permutation(np.flatnonzero(too_dense.any(axis=0)))
-    in_half = np.isin(np.arange(states.shape[1]), nodes[::2])
-    some = states[rows]
-    for side in (in_half, ~in_half):
-        _redraw(network, some, too_dense[rows] & side, rng)
-    states[rows] = some
+
+    dense_nodes = rng.permutation(np.flatnonzero(too_dense.any(axis=0)))
+    in_first_half = np.isin(np.arange(states.shape[1]), dense_nodes[::2])
+    is_unfinished = too_dense.any(axis=1)
+    unfinished = states[is_unfinished]
+    for half in (in_first_half, ~in_first_half):
+        _redraw(network, unfinished, too_dense[is_unfinished] & half, rng)
+    states[is_unfinished] = unfinished

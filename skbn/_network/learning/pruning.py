@@ -29,11 +29,13 @@ def prune(
         if len(doubtful) == 0:
             return graph, counted
         weakest_first = doubtful[np.argsort(-p_values[doubtful], kind="stable")]
-        parents, children = (ends[weakest_first].tolist() for ends in edges_of(counted.parents))
-        pruned = set()
-        for parent, child in zip(parents, children, strict=True):
-            if parent not in required[child] and not (conditional and child in pruned):
+        parents, children = edges_of(counted.parents)
+        pruned_children = set()
+        for edge in weakest_first:
+            parent, child = int(parents[edge]), int(children[edge])
+            must_wait = conditional and child in pruned_children
+            if parent not in required[child] and not must_wait:
                 graph[child] = tuple(other for other in graph[child] if other != parent)
-                pruned.add(child)
-        if not pruned:
+                pruned_children.add(child)
+        if not pruned_children:
             return graph, counted
