@@ -311,7 +311,7 @@ def _learn_classes(targets: Table, place: int) -> Column:
                 f"{value}. Cut it into classes, or use BayesianNetwork, which cuts numbers."
             )
     # scikit-learn's scorers expect sorted classes, whatever order the user's categories have.
-    return learn_categories(coded._replace(is_sorted=False), name)
+    return learn_categories(coded._replace(keeps_order=False), name)
 
 
 def _to_array_like(classes: list[Any], y: Any) -> np.ndarray:

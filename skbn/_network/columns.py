@@ -1,10 +1,13 @@
 """Read a table as it comes, into a matrix of its numbers and codes for its categories."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import infer_dtype
 from scipy import sparse
 
@@ -20,6 +23,9 @@ from skbn._validation import (
 )
 
 _MAX_WEIGHT = 1e200  # far enough from overflow for any sum and score
+_MIN_CELLS_FOR_THREADS = 1 << 17
+# What NumPy's kinds are taken for. Complex numbers are left for to_matrix to refuse.
+_KINDS = {"b": "boolean", "i": "number", "u": "number", "f": "number", "c": "number"}
 # What pandas calls the contents of a column.
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
 _TIMES = {"datetime64", "datetime", "date", "time", "timedelta64", "timedelta", "period"}
@@ -30,7 +36,7 @@ class Coded(NamedTuple):
 
     codes: np.ndarray  # (n_rows,) an index into the categories, or -1 for a gap
     categories: list[Any]
-    is_sorted: bool  # whether the categories are in an order that the user chose
+    keeps_order: bool  # whether the user chose the order of the categories
 
 
 class Table(NamedTuple):
@@ -54,7 +60,7 @@ class Table(NamedTuple):
     @property
     def has_gaps(self) -> bool:
         values = stored_values(self.numbers)
-        if values.dtype.kind == "f" and np.isnan(values.min(initial=0)):
+        if values.dtype.kind == "f" and np.isnan(values.min(initial=0)):  # any NaN spreads to it
             return True
         return any(column.codes.min() < 0 for column in self.coded.values())
 
@@ -63,8 +69,8 @@ class Table(NamedTuple):
         if not self.has_gaps:
             return []
         empty = [place for place, column in self.coded.items() if column.codes.max() < 0]
-        numeric = zip(self.numeric, np.isnan(to_dense(self.numbers)).all(axis=0), strict=True)
-        return sorted(empty + [place for place, is_empty in numeric if is_empty])
+        is_empty = np.isnan(to_dense(self.numbers)).all(axis=0)
+        return sorted([*empty, *compress(self.numeric, is_empty)])
 
     def name(self, place: int) -> str:
         return str(place) if self.names is None else self.names[place]
@@ -95,28 +101,49 @@ def read_table(X: Any, role: str, categorical: Collection[int] = ()) -> Table:
         to_matrix(np.empty(X.shape, bool), role)
 
     kinds = _kinds(X)
-    if not categorical and kinds in ({"b"}, {"number"}):
-        matrix = to_matrix(X, role, allow_nan=True)
-        return Table(names, matrix, {}, range(X.shape[1]) if kinds == {"b"} else ())
+    if not categorical and kinds in ({"boolean"}, {"number"}):  # then X need not be taken apart
+        booleans = range(X.shape[1]) if kinds == {"boolean"} else ()
+        return Table(names, to_matrix(X, role, allow_nan=True), {}, booleans)
+    return _read_by_column(_split_columns(X), names, role, categorical)
 
-    numeric, coded, booleans = {}, {}, set()
-    labels = names or default_names(X.shape[1])
-    for place, (name, values) in enumerate(zip(labels, _split_columns(X), strict=True)):
+
+def _read_by_column(
+    columns: list[Any], names: list[str] | None, role: str, categorical: Collection[int]
+) -> Table:
+    labels = names or default_names(len(columns))
+    numeric, to_code, booleans = [], [], set()
+    for place, values in enumerate(columns):
         content = infer_dtype(values, skipna=True)
         if place not in categorical and (content in _TIMES or content == "complex"):
             raise ValueError(
-                f"Column {name!r} of {role} holds {content} values. Turn them into numbers or "
-                "categories, such as an age in days or a weekday, or drop the column."
+                f"Column {labels[place]!r} of {role} holds {content} values. Turn them into "
+                "numbers or categories, such as an age in days or a weekday, or drop the column."
             )
         if place in categorical or content not in _NUMBERS:
-            coded[place] = _factorize(values, name, role)
+            to_code.append(place)
         else:
-            numeric[name] = pd.Series(values).to_numpy(np.float64, na_value=np.nan)
+            numeric.append(place)
             if content == "boolean":
                 booleans.add(place)
-    if not numeric:
-        return Table(names, np.empty((X.shape[0], 0)), coded)
-    return Table(names, to_matrix(pd.DataFrame(numeric), role, allow_nan=True), coded, booleans)
+
+    n_rows = len(columns[0])
+    numbers = np.empty((n_rows, len(numeric)), order="F")
+    for i, place in enumerate(numeric):
+        numbers[:, i] = _to_floats(columns[place])
+    if np.isinf(numbers).any():  # to_matrix has the words for this
+        named = pd.DataFrame(numbers, columns=[labels[place] for place in numeric])
+        to_matrix(named, role, allow_nan=True)
+
+    def code(place: int) -> Coded:
+        return _factorize(columns[place], labels[place], role)
+
+    n_text_cells = n_rows * sum(_is_arrow_text(columns[place]) for place in to_code)
+    if n_text_cells < _MIN_CELLS_FOR_THREADS:
+        coded = [code(place) for place in to_code]
+    else:  # reading strings can take longer than all that follows, and Arrow releases the GIL
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            coded = list(threads.map(code, to_code))
+    return Table(names, numbers, dict(zip(to_code, coded, strict=True)), booleans)
 
 
 def as_table(X: Any) -> Any:
@@ -130,7 +157,8 @@ def categorical_places(features: Any, X: Any) -> set[int]:
     """Read ``categorical_features``: names, places, or a mask over the columns of X."""
     if features is None or isinstance(features, str) or len(X.shape) != 2:
         return set()
-    chosen, n_columns = np.asarray(features, dtype=object).ravel().tolist(), X.shape[1]
+    chosen = np.asarray(features, dtype=object).ravel().tolist()
+    n_columns = X.shape[1]
     if chosen and all(isinstance(item, bool | np.bool_) for item in chosen):
         if len(chosen) != n_columns:
             raise ValueError(
@@ -165,27 +193,41 @@ def drop_weightless(
 
 
 def _kinds(X: Any) -> set[str]:
-    """Return the kinds of X's columns: "b" for booleans, "number", or something else."""
+    """Return the kinds of X's columns: "boolean", "number" or "other"."""
     if hasattr(X, "dtype"):
         kinds = {X.dtype.kind}
     elif isinstance(X, pd.DataFrame):
         kinds = {dtype.kind for dtype in X.dtypes.to_numpy()}
     else:  # polars
         kinds = {"f" if dtype.is_float() or dtype.is_integer() else "O" for dtype in set(X.dtypes)}
-    # Complex numbers pass as numbers, for to_matrix to refuse in scikit-learn's words.
-    return {"number" if kind in "iufc" else kind for kind in kinds}
+    return {_KINDS.get(kind, "other") for kind in kinds}
 
 
-def _split_columns(X: Any) -> Sequence[Any]:
+def _split_columns(X: Any) -> list[Any]:
     if isinstance(X, np.ndarray):
         return list(X.T)
     frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
     return [column.values for _, column in frame.items()]
 
 
+def _to_floats(values: Any) -> np.ndarray:
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        return values
+    return pd.Series(values).to_numpy(np.float64, na_value=np.nan)
+
+
+def _is_arrow_text(values: Any) -> bool:
+    """Tell whether Arrow holds these strings, as it does by default from pandas 3 on."""
+    return isinstance(values, pd.arrays.ArrowStringArray)
+
+
 def _factorize(values: Any, name: str, role: str) -> Coded:
     if isinstance(values, pd.Categorical):
-        return Coded(values.codes, _to_list(values.categories), is_sorted=True)
+        return Coded(values.codes, _to_list(values.categories), keeps_order=True)
+    if _is_arrow_text(values):  # pandas does the same, but its conversions take half as long again
+        encoded = values.__arrow_array__().dictionary_encode().combine_chunks()
+        codes = encoded.indices.fill_null(-1).to_numpy()
+        return Coded(codes, encoded.dictionary.to_pylist(), keeps_order=False)
     try:
         codes, categories = pd.factorize(values)
     except TypeError as error:
@@ -193,10 +235,10 @@ def _factorize(values: Any, name: str, role: str) -> Coded:
             f"Column {name!r} of {role} holds lists or other collections, but each argument must "
             f"be a string, a number or a boolean: {error}."
         ) from None
-    return Coded(codes, _to_list(categories), is_sorted=False)
+    return Coded(codes, _to_list(categories), keeps_order=False)
 
 
 def _to_list(categories: Any) -> list[Any]:
     """Return plain Python values, which any pickle can hold."""
-    values = np.asarray(categories, dtype=object).tolist()
+    values = categories.tolist()
     return [value.item() if isinstance(value, np.generic) else value for value in values]

@@ -1,6 +1,6 @@
-"""Turn the columns of a table into the states of nodes, and states back into values."""
+"""Choose the states of each column of a table, and turn its values into those states."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress, pairwise, zip_longest
 from numbers import Real
@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skbn._jit import kernel
+from skbn._jit import kernel, unsigned
 from skbn._network.arrays import HIDDEN, STATE
 from skbn._network.columns import Coded, Table
-from skbn._network.cuts import Numbers, Targets, choose_cuts
-from skbn._validation import Matrix, is_binary, row_slice
+from skbn._network.cuts import TargetCounter, choose_cuts
+from skbn._network.distinct import Numbers, observed_numbers
+from skbn._validation import is_binary, row_slice
 
 MAX_STATES = 256
 _FEW_CATEGORIES = 20  # so few are never taken for identifiers
+_MAX_CATEGORIES_PER_ROW = 0.9
 
 
 class Column(NamedTuple):
@@ -27,43 +29,37 @@ class Column(NamedTuple):
     is_binned: bool = False
 
     @property
+    def is_categorical(self) -> bool:
+        return self.cuts is None
+
+    @property
     def states(self) -> list[Any]:
+        """The states as users see them."""
         if not self.is_binned or self.cuts is None:
             return list(self.values)
         return [pd.Interval(*ends) for ends in pairwise([-np.inf, *self.cuts, np.inf])]
 
-    def decode(self, states: np.ndarray) -> Any:
-        """Return an array of the value that stands for each state."""
-        if self.cuts is not None:
-            return np.array(self.values)[states]
-        return self.as_categorical(states)
-
-    def as_categorical(self, states: np.ndarray) -> pd.Categorical:
-        """Return the states by name, with a gap for ``HIDDEN``."""
-        if self == EMPTY:
-            return pd.Categorical([None] * len(states))
-        categories = pd.Index(self.states, tupleize_cols=False)
-        return pd.Categorical.from_codes(states, categories, self.is_binned, validate=False)
-
     def find_states(self, values: list[Any], name: str) -> list[int]:
         """Return the state of each value, or ``HIDDEN`` for a category that is not known."""
-        known = {state: index for index, state in enumerate(self.states)}
+        state_of = {label: state for state, label in enumerate(self.states)}
         if self.cuts is None:
             self._check_same_type(values, name)
-            return [known.get(value, HIDDEN) for value in values]
+            return [state_of.get(value, HIDDEN) for value in values]
         for value in values:
-            if value in known:
+            if value in state_of:  # such as an interval itself
                 continue
             if not isinstance(value, Real | np.bool_) or not np.isfinite(float(value)):
                 raise ValueError(f"{name!r} must hold finite numbers, but holds {value!r}.")
-            known[value] = int(np.searchsorted(self.cuts, float(value)))
-        return [known[value] for value in values]
+            state_of[value] = int(np.searchsorted(self.cuts, float(value)))
+        return [state_of[value] for value in values]
 
     def _check_same_type(self, values: list[Any], name: str) -> None:
         """Refuse "1" for 1, or True for "TRUE", which would all pass for unseen categories."""
-        given_as_text = {isinstance(value, str) for value in values}
-        known_as_text = {isinstance(value, str) for value in self.values}
-        if values and self != EMPTY and not given_as_text & known_as_text:
+        if not values or self == EMPTY:
+            return
+        given_kinds = {"text" if isinstance(value, str) else "other" for value in values}
+        known_kinds = {"text" if isinstance(value, str) else "other" for value in self.values}
+        if given_kinds.isdisjoint(known_kinds):
             raise ValueError(
                 f"{name!r} has categories such as {self.values[0]!r}, but is given values of "
                 f"another type, such as {values[0]!r}. Convert them first."
@@ -84,7 +80,7 @@ class Encoder:
 
     @cached_property
     def categorical(self) -> set[int]:
-        return {place for place, column in enumerate(self.columns) if column.cuts is None}
+        return {place for place, column in enumerate(self.columns) if column.is_categorical}
 
     @cached_property
     def _are_flags(self) -> bool:
@@ -108,17 +104,24 @@ class Encoder:
         states[:, numeric] = _cut(numbers, self._cuts[:, numeric])
         for place, (codes, categories, _) in table.coded.items():
             found = self.columns[place].find_states(categories, table.name(place))
-            # The code of a gap is -1, which takes the last entry.
-            np.array([*found, HIDDEN], STATE).take(codes[rows], out=states[:, place], mode="wrap")
+            _look_up_codes(codes[rows], np.array([HIDDEN, *found], STATE), states[:, place])
         return states
 
 
+@kernel
+def _look_up_codes(codes: np.ndarray, lookup: np.ndarray, states: np.ndarray) -> None:
+    """Turn codes into states. The lookup starts with a gap, whose code is -1."""
+    for row in range(len(codes)):
+        states[row] = lookup[unsigned(codes[row] + 1)]
+
+
 def _cut(numbers: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """Count the cuts below each number. ``cuts`` has a column for each column of numbers."""
     states = (numbers > cuts[0]).view(np.int8)
     if len(cuts) > 1:
         states = states.astype(STATE)
-        for row in cuts[1:]:
-            states += numbers > row
+        for next_cuts in cuts[1:]:
+            states += numbers > next_cuts
     if numbers.dtype.kind == "f":
         states[np.isnan(numbers)] = HIDDEN
     return states
@@ -138,13 +141,14 @@ def learn_columns(
         columns |= dict.fromkeys(table.numeric, FLAG)
     else:
         weights = np.ones(table.shape[0]) if weights is None else weights
-        guide = None
+        counter = None
         if targets is not None:
             y, encoder = targets
-            guide = Targets(encoder.encode(y, slice(0, y.shape[0])), encoder.n_states, weights)
-        each = _observed_numbers(table.numbers, weights)
-        for place, numbers in zip(table.numeric, each, strict=True):
-            columns[place] = _learn_intervals(numbers, guide, max_bins)
+            target_states = encoder.encode(y, slice(0, y.shape[0]))
+            counter = TargetCounter(target_states, encoder.n_states, weights)
+        each_column = observed_numbers(table.numbers, weights)
+        for place, numbers in zip(table.numeric, each_column, strict=True):
+            columns[place] = _learn_intervals(numbers, counter, max_bins)
     columns |= dict.fromkeys(table.booleans, BOOLEAN)
     return [columns[place] for place in range(len(columns))]
 
@@ -157,17 +161,19 @@ def learn_categories(coded: Coded, name: str) -> Column:
     n_categories = len(categories)
     if n_categories > _FEW_CATEGORIES:
         n_rows = np.count_nonzero(coded.codes >= 0)
-        if n_categories > min(MAX_STATES, 0.9 * n_rows):
+        if n_categories > min(MAX_STATES, _MAX_CATEGORIES_PER_ROW * n_rows):
             raise ValueError(
                 f"Column {name!r} has {n_categories:,} categories in {n_rows:,} rows, but a node "
                 f"may have at most {MAX_STATES}, and they must recur. Drop it if it holds "
                 "identifiers; merge rare categories; or turn text and dates into features."
             )
-    if not coded.is_sorted:
-        categories.sort(
-            key=lambda value: (0, value) if isinstance(value, Real) else (1, str(value))
-        )
+    if not coded.keeps_order:
+        categories.sort(key=_numbers_then_text)
     return Column(categories) if categories else EMPTY
+
+
+def _numbers_then_text(value: Any) -> tuple[int, Any]:
+    return (0, value) if isinstance(value, Real) else (1, str(value))
 
 
 @kernel
@@ -177,32 +183,10 @@ def _mark_codes(codes: np.ndarray, occurs: np.ndarray) -> None:
             occurs[code] = True
 
 
-def _learn_intervals(numbers: Numbers, targets: Targets | None, max_bins: int) -> Column:
+def _learn_intervals(numbers: Numbers, targets: TargetCounter | None, max_bins: int) -> Column:
     if len(numbers.distinct) == 0:
         return EMPTY
     if is_binary(numbers.distinct):
         return FLAG
     cuts, medians = choose_cuts(numbers, targets, max_bins)
     return Column(medians.tolist(), cuts.tolist(), is_binned=True)
-
-
-def _observed_numbers(matrix: Matrix, weights: np.ndarray) -> Iterator[Numbers]:
-    """Yield each column without its gaps. The zeros of a sparse column are not spelled out."""
-    all_rows, total = np.arange(matrix.shape[0]), weights.sum()
-    stored = None if isinstance(matrix, np.ndarray) else matrix.tocsc()
-    for place in range(matrix.shape[1]):
-        if stored is None:
-            rows, values = all_rows, matrix[:, place]
-        else:
-            own = slice(stored.indptr[place], stored.indptr[place + 1])
-            rows, values = stored.indices[own].astype(np.int64), stored.data[own]
-        has_zeros = len(rows) < len(all_rows)
-        weight_of_zeros = max(total - weights[rows].sum(), 0) if has_zeros else 0
-
-        observed = ~np.isnan(values)
-        rows, values = rows[observed], values[observed].astype(np.float64)
-        distinct, ranks = np.unique(np.append(values, [0] * has_zeros), return_inverse=True)
-        by_value = np.bincount(ranks, np.append(weights[rows], [weight_of_zeros] * has_zeros))
-        yield Numbers(
-            distinct, by_value, rows, ranks[: len(rows)], ranks[-1] if has_zeros else None
-        )

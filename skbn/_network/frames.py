@@ -1,14 +1,14 @@
 """Put a network's answers into pandas objects that are labelled by nodes and states."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skbn._network.encoder import Column
+from skbn._network.encoder import EMPTY
 from skbn._network.nodes import Nodes
-from skbn._validation import column_names, to_array, to_dense
+from skbn._validation import column_names, to_array
 
 
 def row_index(X: Any) -> pd.Index | None:
@@ -17,21 +17,25 @@ def row_index(X: Any) -> pd.Index | None:
 
 def state_index(nodes: Nodes, places: Sequence[int] | np.ndarray) -> pd.Index:
     """Return every combination of the nodes' states. The last node varies fastest."""
-    levels = [
-        pd.Index(nodes.columns[place].states, name=nodes.names[place], tupleize_cols=False)
-        for place in places
-    ]
-    return levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels)
+    levels = [nodes.state_labels(place) for place in places]
+    names = [nodes.names[place] for place in places]
+    if len(levels) == 1:
+        return levels[0].rename(names[0])
+    codes = np.indices([len(level) for level in levels]).reshape(len(levels), -1)
+    return pd.MultiIndex(levels, codes, names=names)
 
 
 def node_state_index(nodes: Nodes, places: np.ndarray) -> pd.MultiIndex:
     """Return ``(node, state)`` for each state of each of the nodes."""
+    names = [nodes.names[place] for place in places]
+    name_codes = np.arange(len(places)).repeat(nodes.n_states[places])
     states = [state for place in places for state in nodes.columns[place].states]
-    state_codes, distinct = pd.Index(states, dtype=object, tupleize_cols=False).factorize()
-    node_codes = np.arange(len(places)).repeat(nodes.n_states[places])
-    levels = [[nodes.names[place] for place in places], distinct]
+    state_codes, distinct_states = pd.Index(states, dtype=object, tupleize_cols=False).factorize()
     return pd.MultiIndex(
-        levels, [node_codes, state_codes], names=["node", "state"], verify_integrity=False
+        levels=[names, distinct_states],
+        codes=[name_codes, state_codes],
+        names=["node", "state"],
+        verify_integrity=False,
     )
 
 
@@ -45,43 +49,66 @@ def table_frame(
     return pd.DataFrame(table[order], index, state_index(nodes, [child]))
 
 
-def state_frame(
-    nodes: Nodes,
-    states: np.ndarray,
-    show: Callable[[Column, np.ndarray], Any],
-    index: pd.Index | None = None,
-) -> pd.DataFrame:
-    """Return a column for each node, which ``show`` makes from the node's states."""
-    columns = map(show, nodes.columns, np.ascontiguousarray(states.T))
-    return pd.DataFrame(dict(zip(nodes.names, columns, strict=True)), index, copy=False)
+def state_frame(nodes: Nodes, states: np.ndarray, index: pd.Index | None) -> pd.DataFrame:
+    """Return a categorical column of each node's states."""
+    columns = {
+        name: _name_states(nodes, node, states[:, node]) for node, name in enumerate(nodes.names)
+    }
+    return pd.DataFrame(columns, index, copy=False)
+
+
+def value_frame(nodes: Nodes, states: np.ndarray) -> pd.DataFrame:
+    """Return a column of the values that stand for each node's states."""
+    columns = {name: _decode(nodes, node, states[:, node]) for node, name in enumerate(nodes.names)}
+    return pd.DataFrame(columns, copy=False)
 
 
 def fill_gaps(nodes: Nodes, X: Any, states: np.ndarray) -> Any:
     """Return a copy of X whose gaps hold the values that stand for ``states``."""
     names = column_names(X, "X")
     if names is None:
-        frame = pd.DataFrame(to_dense(X) if hasattr(X, "toarray") else to_array(X), copy=True)
+        frame = pd.DataFrame(to_array(X), copy=True)
     else:
         frame = X.copy() if isinstance(X, pd.DataFrame) else X.to_pandas()
 
     places = nodes.match(names)
-    for label, place in zip(frame.columns, places, strict=True):
-        given = frame[label]
-        gaps = given.isna().to_numpy()
-        if gaps.any():
-            values = given.to_numpy(object, copy=True)
-            values[gaps] = np.asarray(nodes.columns[place].decode(states[gaps, place]), object)
-            frame[label] = _as_given(pd.Series(values, frame.index).infer_objects(), given.dtype)
+    for label, node in zip(frame.columns, places, strict=True):
+        if frame[label].hasnans:
+            values = np.asarray(_decode(nodes, node, states[:, node]))
+            frame[label] = _fill_column(frame[label], values)
     if names is None:
         return frame.to_numpy()
+
     absent = sorted(set(range(len(nodes.names))) - set(places))
-    added = {nodes.names[place]: nodes.columns[place].decode(states[:, place]) for place in absent}
+    added = {nodes.names[node]: _decode(nodes, node, states[:, node]) for node in absent}
     return pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1) if added else frame
 
 
-def _as_given(filled: pd.Series, dtype: Any) -> pd.Series:
-    """Keep a categorical column categorical, with any new categories after its own."""
-    if not isinstance(dtype, pd.CategoricalDtype):
-        return filled
-    new = [value for value in filled.dropna().unique() if value not in dtype.categories]
-    return filled.astype(pd.CategoricalDtype([*dtype.categories, *new], dtype.ordered))
+def _fill_column(given: pd.Series, values: np.ndarray) -> pd.Series:
+    """Take ``values`` where a column has gaps, and keep its type if that can hold them."""
+    gaps = given.isna().to_numpy()
+    if isinstance(given.dtype, pd.CategoricalDtype):
+        needed = pd.Series(values[gaps]).dropna().unique()
+        given = given.cat.add_categories([v for v in needed if v not in given.cat.categories])
+    try:
+        filled = given.mask(gaps, values)
+    except TypeError:  # such as 2.5 in a column of integers
+        filled = given.astype(object).mask(gaps, values)
+    return filled.infer_objects()
+
+
+def _decode(nodes: Nodes, node: int, states: np.ndarray) -> np.ndarray | pd.Categorical:
+    """Return the value that stands for each state: a number, a boolean or a category."""
+    column = nodes.columns[node]
+    if column.is_categorical:
+        return _name_states(nodes, node, states)
+    return np.array(column.values)[states]
+
+
+def _name_states(nodes: Nodes, node: int, states: np.ndarray) -> pd.Categorical:
+    """Return the states by name, with a gap for ``HIDDEN``."""
+    column = nodes.columns[node]
+    if column == EMPTY:
+        return pd.Categorical([None] * len(states))
+    labels = nodes.state_labels(node)
+    return pd.Categorical.from_codes(states, labels, ordered=column.is_binned, validate=False)

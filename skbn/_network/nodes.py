@@ -1,15 +1,20 @@
 """The nodes of a fitted network, and the ways in which users name them and their states."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from skbn._network.arrays import HIDDEN, STATE
 from skbn._network.columns import as_table, read_table
 from skbn._network.encoder import Column, Encoder
 from skbn._validation import column_names, match_names
+
+RowEncoder = Callable[[slice], np.ndarray]  # some rows of a table -> the state of each node in each
+
+_MAX_SHOWN = 12  # names in an error
 
 
 class Nodes(Encoder):
@@ -18,11 +23,18 @@ class Nodes(Encoder):
     def __init__(self, names: list[str], columns: Sequence[Column]) -> None:
         super().__init__(columns)
         self.names = names
+        self._state_labels: dict[int, pd.Index] = {}
 
-    def find(self, names: Iterable[Any]) -> np.ndarray:
-        """Return the place of each named node."""
+    def state_labels(self, node: int) -> pd.Index:
+        """Return a node's states as an index, which is slow enough to make that it is kept."""
+        if node not in self._state_labels:
+            self._state_labels[node] = pd.Index(self.columns[node].states, tupleize_cols=False)
+        return self._state_labels[node]
+
+    def find(self, names: Any) -> np.ndarray:
+        """Return the place of each node, given one name or several."""
         places = {name: place for place, name in enumerate(self.names)}
-        asked = list(map(str, names))
+        asked = [str(name) for name in names] if is_list_like(names) else [str(names)]
         if unknown := [name for name in asked if name not in places]:
             raise ValueError(
                 f"The network has no node {unknown[0]!r}. Its nodes are {_some(self.names)}."
@@ -35,9 +47,11 @@ class Nodes(Encoder):
         """Return one row of states. A state that was typed by hand must exist."""
         row = np.full(len(self.names), HIDDEN, STATE)
         given = {} if evidence is None else dict(evidence)
-        for node, value in zip(self.find(given) if given else [], given.values(), strict=True):
+        if not given:
+            return row
+        for node, value in zip(self.find(list(given)), given.values(), strict=True):
             name, column = self.names[node], self.columns[node]
-            if pd.api.types.is_list_like(value) and not isinstance(value, tuple):
+            if is_list_like(value) and not isinstance(value, tuple):
                 raise ValueError(f"The evidence on {name!r} must be one value, but is {value!r}.")
             if value is np.ma.masked or pd.isna(value):
                 continue
@@ -48,13 +62,14 @@ class Nodes(Encoder):
                 )
         return row
 
-    def read_rows(self, X: Any, estimator: str) -> tuple[Callable[[slice], np.ndarray], int]:
+    def read_rows(self, X: Any, estimator: str) -> tuple[RowEncoder, int]:
         """Return a function that gives the states of some rows of X, and the number of rows.
 
         A frame is matched by name, and may leave nodes out.
         """
         X = as_table(X)
-        names, n_nodes = column_names(X, "X"), len(self.names)
+        names = column_names(X, "X")
+        n_nodes = len(self.names)
         if names is None and len(X.shape) == 2 and X.shape[1] != n_nodes:
             raise ValueError(
                 f"X has {X.shape[1]} features, but {estimator} is expecting {n_nodes} features as "
@@ -81,5 +96,5 @@ class Nodes(Encoder):
 
 
 def _some(items: list[Any]) -> str:
-    shown = list(map(repr, items[:12]))
-    return ", ".join(shown if len(items) <= 12 else [*shown, "..."])
+    shown = ", ".join(repr(item) for item in items[:_MAX_SHOWN])
+    return shown if len(items) <= _MAX_SHOWN else f"{shown}, ..."
