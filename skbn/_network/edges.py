@@ -19,15 +19,17 @@ class FittedGraph(NamedTuple):
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each edge, those that the score would miss most first."""
-        order = np.argsort(-self.measures[:, 0], kind="stable")
-        names = np.array(self.names, dtype=object)
         parents, children = edges_of(self.parents)
-        ends = {"parent": names[parents[order]], "child": names[children[order]]}
-        measures = dict(zip(MEASURES, self.measures[order].T, strict=True))
         compelled = compelled_parents(to_graph(self.parents))
         edges = zip(parents.tolist(), children.tolist(), strict=True)
-        directed = np.array([parent in compelled[child] for parent, child in edges], bool)
-        return pd.DataFrame(ends | measures | {"directed": directed[order]})
+        is_directed = [parent in compelled[child] for parent, child in edges]
+
+        names = np.array(self.names, dtype=object)
+        columns = {"parent": names[parents], "child": names[children]}
+        columns |= dict(zip(MEASURES, self.measures.T, strict=True))
+        columns["directed"] = np.array(is_directed, bool)
+        order = np.argsort(-columns["score_gain"], kind="stable")
+        return pd.DataFrame({name: values[order] for name, values in columns.items()})
 
 
 def measure_edges(
@@ -41,15 +43,15 @@ def measure_edges(
         is_ordered = is_binary | is_binned
         found.correlation[~(is_ordered[parents] & is_ordered[children])] = np.nan
         found.support[~(is_binary[parents] & is_binary[children])] = np.nan
-    return np.array(
-        [score_gains, found.chi2, found.p_value, found.correlation, found.support, found.cramers_v]
-    ).T
+    measures = found.chi2, found.p_value, found.correlation, found.support, found.cramers_v
+    return np.column_stack([score_gains, *measures])
 
 
 def measure_binary_edges(counts: np.ndarray, score_gains: np.ndarray) -> np.ndarray:
     """Return the ``MEASURES`` of edges between 0/1 nodes, from each one's 2 x 2 counts."""
-    # The counts are the tables of a star, which has a child for each edge.
-    n_states = np.full(len(counts) + 1, 2)
-    arrays = to_arrays([(), *[(0,)] * len(counts)], n_states)
-    star = Network(n_states, *arrays, np.append([0.0, 0.0], counts)[None])
-    return measure_edges(star, score_gains)
+    # Make the counts the tables of a network in which node 0 has a child for each edge.
+    graph = [()] + [(0,)] * len(counts)
+    n_states = np.full(len(graph), 2)
+    parents, offsets = to_arrays(graph, n_states)
+    tables = np.append([0.0, 0.0], counts)  # node 0's own counts do not matter
+    return measure_edges(Network(n_states, parents, offsets, tables[None]), score_gains)

@@ -13,12 +13,13 @@ from skbn._network.learning.problem import Knowledge
 
 def exported_names(names: list[str], ascii_names: bool = False) -> list[str]:
     """Return distinct names that BIF files can hold. Names that are fine already stay."""
-    # Unlike a regular expression's word, an identifier may hold accents and vowel signs.
-    replacements = {
-        ord(letter): "_"
-        for letter in set("".join(names))
-        if not f"_{letter}".isidentifier() or (ascii_names and not letter.isascii())
-    }
+
+    def is_allowed(character: str) -> bool:
+        # Unlike a regular expression's word, an identifier may hold accents and vowel signs.
+        return f"_{character}".isidentifier() and (character.isascii() or not ascii_names)
+
+    characters = set("".join(names))
+    replacements = {ord(character): "_" for character in characters if not is_allowed(character)}
     safe = [name.translate(replacements) for name in names]
     taken = set(names)
     for i, name in enumerate(names):
@@ -73,13 +74,14 @@ def from_model(model: Any) -> tuple[Network, list[str], list[list[Any]]]:
     for cpd in cpds:
         parents = [places[parent] for parent in cpd.variables[1:]]
         graph.append(tuple(sorted(parents)))
-        slowest_first = [*(np.argsort(parents)[::-1] + 1), 0]
-        table = np.asarray(cpd.values, np.float64).transpose(slowest_first)
+        # pgmpy's axis 0 is the node. Here it comes last, after the parents from last to first.
+        parent_axes = np.argsort(parents)[::-1] + 1
+        table = np.asarray(cpd.values, np.float64).transpose([*parent_axes, 0])
         tables.append((table / table.sum(axis=-1, keepdims=True)).ravel())  # files round them
     states = [np.array(cpd.state_names[cpd.variable], object).tolist() for cpd in cpds]
     n_states = np.array([len(own) for own in states], np.int64)
-    network = Network(n_states, *to_arrays(graph, n_states), np.concatenate(tables)[None])
-    return network, names, states
+    parent_array, offsets = to_arrays(graph, n_states)
+    return Network(n_states, parent_array, offsets, np.concatenate(tables)[None]), names, states
 
 
 def read_knowledge(sources: list[Any], names: list[str]) -> Knowledge:
@@ -100,7 +102,8 @@ def read_knowledge(sources: list[Any], names: list[str]) -> Knowledge:
         ordering = knowledge.temporal_ordering
         tiers = np.full(len(names), np.nan)
         tiers[_indices(ordering, names, source)] = list(ordering.values())
-        allowed &= ~(tiers[:, None] < tiers)
+        child_is_earlier = tiers[:, None] < tiers
+        allowed &= ~child_is_earlier
     if clashes := _named_edges(required & ~allowed, names):
         raise ValueError(
             f"{source} requires {' -> '.join(clashes[0])}, but also forbids it, by name or by "
@@ -133,7 +136,8 @@ def learn_graph(learner: Any, rows: np.ndarray, names: list[str], sources: list[
         raise ValueError(f"search={type(learner).__name__} cannot use expert_knowledge.")
     if frame.shape[1] < 2:
         return [()] * len(names)
-    learner.set_params(**{name: settings[name] for name in settings.keys() & learner.get_params()})
+    known = learner.get_params()
+    learner.set_params(**{name: value for name, value in settings.items() if name in known})
     learner.fit(frame.astype("category"))  # pgmpy takes plain integers for continuous values
     return read_dag(learner.causal_graph_, names)
 
@@ -149,7 +153,8 @@ def _join_knowledge(sources: list[Any], names: list[str]) -> Any:
     required = [(names[parent], names[child]) for child, own in enumerate(graph) for parent in own]
     order = None
     for knowledge in sources:
-        if len(knowledge.temporal_ordering) == len(names) and len(knowledge.temporal_order) > 1:
+        orders_every_node = len(knowledge.temporal_ordering) == len(names)
+        if orders_every_node and len(knowledge.temporal_order) > 1:
             tiers = (_indices(tier, names, "expert_knowledge") for tier in knowledge.temporal_order)
             order = [[names[node] for node in tier] for tier in tiers]
     forbidden = _named_edges(~allowed & ~np.eye(len(names), dtype=bool), names)
@@ -162,15 +167,16 @@ def check_kept(graph: Graph, knowledge: Knowledge, names: list[str], source: str
     for child, parents in enumerate(graph):
         forbidden = [parent for parent in parents if not allowed[child, parent]]
         missing = [parent for parent in required[child] if parent not in parents]
-        if forbidden or missing:
-            raise ValueError(
-                f"{source} does not keep to expert_knowledge: it "
-                f"{'has the forbidden' if forbidden else 'lacks the required'} edge "
-                f"{names[(forbidden or missing)[0]]} -> {names[child]}. The named searches all do."
-            )
+        for fault, culprits in (("has the forbidden", forbidden), ("lacks the required", missing)):
+            if culprits:
+                raise ValueError(
+                    f"{source} does not keep to expert_knowledge: it {fault} edge "
+                    f"{names[culprits[0]]} -> {names[child]}. The named searches all do."
+                )
 
 
 def _indices(nodes: Iterable[Any], names: list[str], source: str) -> list[int]:
+    """Find nodes by their own names, or by those that ``to_pgmpy`` gives them."""
     spellings = (exported_names(names, ascii_names=True), exported_names(names), names)
     index = {name: i for spelling in spellings for i, name in enumerate(spelling)}
     try:
@@ -184,9 +190,12 @@ def _indices(nodes: Iterable[Any], names: list[str], source: str) -> list[int]:
 
 
 def _adjacency(edges: Iterable[tuple[Any, Any]], names: list[str], source: str) -> np.ndarray:
-    ends = _indices((node for parent, child in edges for node in (parent, child)), names, source)
+    """Return a matrix, indexed by child and parent, that marks these edges."""
+    edges = list(edges)
+    parents = _indices([parent for parent, _ in edges], names, source)
+    children = _indices([child for _, child in edges], names, source)
     adjacency = np.zeros((len(names), len(names)), bool)
-    adjacency[ends[1::2], ends[::2]] = True
+    adjacency[children, parents] = True
     return adjacency
 
 
