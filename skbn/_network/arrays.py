@@ -1,8 +1,12 @@
-"""A Bayesian network over discrete variables, as arrays."""
+"""A Bayesian network over discrete variables, as arrays.
+
+Each variable is a *node*, and its values are *states*, numbered from 0. A node and its parents are
+a *family*. One state for each parent is a *configuration*. A node's *table* has a row for each
+configuration, with a *cell* for each of the node's own states.
+"""
 
 from collections.abc import Sequence
 from graphlib import TopologicalSorter
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +52,7 @@ class Network(NamedTuple):
 
     def families_touching(self, is_member: np.ndarray) -> np.ndarray:
         """Return, for each node, whether it or a parent is among some nodes."""
-        padded = np.append(is_member, False)  # the extra entry serves the padding
+        padded = np.append(is_member, False)  # for the -1 that pads ``parents``
         return is_member | padded[self.parents].any(axis=1)
 
     def families(self) -> np.ndarray:
@@ -68,32 +72,39 @@ class Targets(NamedTuple):
     @classmethod
     def of(cls, network: Network, nodes: np.ndarray) -> "Targets":
         n_states = network.n_states[nodes]
-        stops = np.add.accumulate(n_states)
-        columns = np.empty_like(network.n_states)
-        columns.fill(-1)
+        stops = n_states.cumsum()
+        columns = np.full(len(network.n_states), -1)
         columns[nodes] = stops - n_states
-        return cls(nodes, columns >= 0, columns, int(stops[-1]) if len(stops) else 0)
+        return cls(nodes, columns >= 0, columns, n_columns=int(stops[-1]) if len(stops) else 0)
+
+    def split(self, marginals: np.ndarray) -> list[np.ndarray]:
+        """Return each target's own columns."""
+        return np.split(marginals, self.columns[self.nodes[1:]], axis=-1)
 
 
 def to_arrays(graph: Graph, n_states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the ``parents`` and ``offsets`` of a network with this graph."""
     width = max(map(len, graph))
-    padded = chain.from_iterable(family + (-1,) * (width - len(family)) for family in graph)
-    parents = np.fromiter(padded, np.int32).reshape(len(graph), width)
+    padding = (-1,) * width
+    parents = np.array([(own + padding)[:width] for own in graph], np.int32)
+    return parents, _offsets(parents, n_states)
+
+
+def _offsets(parents: np.ndarray, n_states: np.ndarray) -> np.ndarray:
     n_configurations = np.where(parents >= 0, n_states[parents], 1).prod(axis=1)
-    offsets = np.zeros(len(graph) + 1, np.int64)
+    offsets = np.zeros(len(parents) + 1, np.int64)
     offsets[1:] = (n_states * n_configurations).cumsum()
-    return parents, offsets
+    return offsets
 
 
 def binary_network(parents: np.ndarray, chances_of_one: np.ndarray) -> Network:
     """Return the network of 0/1 nodes that has these rows of P(node = 1 | configuration)."""
-    offsets = np.zeros(len(parents) + 1, np.int64)
-    np.cumsum(2 << (parents >= 0).sum(axis=1), out=offsets[1:])
+    n_states = np.full(len(parents), 2, np.int64)
+    offsets = _offsets(parents, n_states)
     tables = np.empty((len(chances_of_one), offsets[-1]))
     tables[:, 0::2] = 1 - chances_of_one
     tables[:, 1::2] = chances_of_one
-    return Network(np.full(len(parents), 2, np.int64), parents, offsets, tables)
+    return Network(n_states, parents, offsets, tables)
 
 
 def to_graph(parents: np.ndarray) -> Graph:

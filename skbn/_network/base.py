@@ -9,16 +9,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from skbn._network.arrays import MAX_NODES, MAX_PARENTS, Network, to_arrays, to_graph
-from skbn._network.blocks import row_blocks
 from skbn._network.edges import FittedGraph
 from skbn._network.inference import queries
-from skbn._network.inference.stopping import stopped_on_exit
+from skbn._network.inference.threads import answer_in_blocks
 from skbn._saved import Versioned
 from skbn._sklearn import Interval, StrOptions, validate_parameter_constraints
 
@@ -72,8 +70,10 @@ class NetworkEstimator(Versioned, BaseEstimator):
     def parents_(self) -> dict[str, tuple[str, ...]]:
         """The parents of each node."""
         names, parents, _ = self._fitted_graph()
-        families = [tuple(names[parent] for parent in family) for family in to_graph(parents)]
-        return dict(zip(names, families, strict=True))
+        return {
+            names[child]: tuple(names[parent] for parent in own)
+            for child, own in enumerate(to_graph(parents))
+        }
 
     def _html_repr(self) -> str:
         """Show the fitted graph in a notebook, above scikit-learn's diagram."""
@@ -96,12 +96,9 @@ class NetworkEstimator(Versioned, BaseEstimator):
 
     def _sampler_options(self) -> dict[str, Any]:
         """Return the options of ``queries.marginals``, which may have been set since ``fit``."""
-        inference, n_draws = self.inference, self.n_draws
-        is_plain = type(inference) is str and type(n_draws) is int  # the full check is slow
-        if not (is_plain and inference in queries.METHODS and 0 < n_draws <= queries.MAX_DRAWS):
-            options = {"inference": inference, "n_draws": n_draws}
-            validate_parameter_constraints(_QUERY_CONSTRAINTS, options, type(self).__name__)
-        return {"method": inference, "n_draws": int(n_draws), "seed": self._seed}
+        options = {"inference": self.inference, "n_draws": self.n_draws}
+        validate_parameter_constraints(_QUERY_CONSTRAINTS, options, type(self).__name__)
+        return {"method": self.inference, "n_draws": int(self.n_draws), "seed": self._seed}
 
     def _choose_method(self, network: Network, targets: np.ndarray) -> str:
         """Return the method that answers rows in which just the targets are hidden."""
@@ -124,38 +121,22 @@ class NetworkEstimator(Versioned, BaseEstimator):
             found = query(network, evidence, targets, **options)
             if found.impossible.any():
                 given = evidence[found.impossible][:, targets]
-                found.values[found.impossible] = self._answer_from_frequencies(
-                    query, given, targets
-                )
+                found.values[found.impossible] = self._answer_without_edges(query, given, targets)
             return found
 
-        n_threads = 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
-        blocks = row_blocks(*shape, at_least=n_threads)
-        if len(blocks) == 1:
-            whole = answer(blocks[0])
-        else:
-            parallel = Parallel(n_threads, require="sharedmem", return_as="generator")
-            with stopped_on_exit(answer) as stoppable:
-                for rows, part in zip(
-                    blocks, parallel(map(delayed(stoppable), blocks)), strict=True
-                ):
-                    if rows.start == 0:  # only the query knows the shape of its answers
-                        whole = queries.Answer(
-                            *(np.empty((shape[0], *field.shape[1:]), field.dtype) for field in part)
-                        )
-                    for field, piece in zip(whole, part, strict=True):
-                        field[rows] = piece
+        n_rows, row_size = shape
+        whole = answer_in_blocks(answer, n_rows, row_size, self.n_jobs)
         warn_of_weak_answers(whole)
         return whole.values
 
-    def _answer_from_frequencies(
+    def _answer_without_edges(
         self, query: Query, given: np.ndarray, targets: np.ndarray
     ) -> np.ndarray:
-        """Answer rows that the network rules out, in a network of the targets without edges."""
+        """Answer rows that the network rules out, from the targets' own frequencies alone."""
         frequencies = self._target_frequencies(targets)
         n_states = np.array([len(own) for own in frequencies])
-        arrays = to_arrays([()] * len(targets), n_states)
-        independent = Network(n_states, *arrays, np.concatenate(frequencies)[None])
+        parents, offsets = to_arrays([()] * len(targets), n_states)
+        independent = Network(n_states, parents, offsets, np.concatenate(frequencies)[None])
         return query(independent, np.ascontiguousarray(given), np.arange(len(targets))).values
 
 
@@ -177,7 +158,8 @@ def to_seed(random_state: Any) -> int:
 
 
 def warn_of_weak_answers(answer: queries.Answer) -> None:
-    n_rows, problems = len(answer.values), []
+    n_rows = len(answer.values)
+    problems = []
     if n_impossible := np.count_nonzero(answer.impossible):
         problems.append(
             f"{n_impossible} of {n_rows} rows hold evidence that the network rules out or that no "

@@ -1,58 +1,69 @@
 """One Bayesian network over the columns of a table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import DensityMixin
-from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted
 
 from skbn._network import frames, pgmpy_bridge
-from skbn._network.arrays import HIDDEN, STATE, Network, edges_of, to_graph
-from skbn._network.base import Condition, check_size, to_seed, warn_of_weak_answers
+from skbn._network.arrays import HIDDEN, STATE, Network, Targets, edges_of, to_graph
+from skbn._network.base import Query, check_size, to_seed, warn_of_weak_answers
 from skbn._network.blocks import row_blocks
 from skbn._network.columns import Table, drop_weightless
 from skbn._network.edges import MEASURES, FittedGraph, measure_edges
 from skbn._network.encoder import Column, Encoder, learn_columns
 from skbn._network.inference import queries
+from skbn._network.inference.batches import exact_answer
+from skbn._network.inference.threads import answer_in_blocks
 from skbn._network.learner import Learner
-from skbn._network.nodes import Nodes
+from skbn._network.nodes import Nodes, RowEncoder
 from skbn._network.options import LearningOptions
 from skbn._validation import all_or_nothing, default_names
 
 
 class BayesianNetwork(DensityMixin, LearningOptions):
-    """A Bayesian network over the columns of a table, which answers questions about any of them.
+    """A Bayesian network that learns how the columns of a table depend on each other.
 
-    Each column is a node with a few states. An edge says that one node, the child, depends on
-    another, its parent, and each node has a table of its probabilities given its parents. Strings,
-    categories, numbers and gaps are taken as they come. See :doc:`/guide/tables`.
+    Each column is a node, and its values are the node's states. An edge says that one node, the
+    child, depends on another, its parent. Each node has a table of its probabilities given its
+    parents, and together the tables answer questions about any column. Strings, categories, numbers
+    and missing values are taken as they come. See :doc:`/guide/first_network` and
+    :doc:`/guide/learning`.
 
     Parameters
     ----------
     score_metric : {"bic", "bdeu", "k2", "aic"}, default="bic"
-        The score that the search maximises. BIC gives the sparsest graphs.
+        How graphs are compared: each score rewards fit and penalises size. BIC gives the fewest
+        edges.
     search : str, list of edges, pgmpy DAG or pgmpy structure learner, default="hill_climb"
-        ``"hill_climb"`` adds, deletes or reverses the best edge until none gains. ``"tabu"``
-        walks on from there, with restarts. ``"exact"`` proves the best graph. ``"chow_liu"``
-        finds the most likely tree, whatever ``score_metric`` and ``max_parents`` are. A list of
-        ``(parent, child)`` pairs or a DAG is used as it is, unpruned. A pgmpy learner such as
-        ``PC()`` is cloned and fitted. ``max_parents`` binds none of the last three.
+        How to look for a graph.
+
+        - ``"hill_climb"`` keeps making the change to one edge that improves the score most.
+        - ``"tabu"`` searches longer, and usually finds a better score.
+        - ``"exact"`` finds the best-scoring graph, and proves that it is the best.
+        - ``"chow_liu"`` finds the most likely graph with at most one parent per node, whatever
+          ``score_metric`` is.
+        - A list of ``(parent, child)`` pairs or a DAG is used as it is, without pruning.
+        - A pgmpy learner such as ``PC()`` is cloned and fitted.
+
+        ``max_parents`` does not apply to the last three.
     max_parents : int, default=4
         The most parents a node may have, up to 12.
     max_bins : int, default=16
         The most intervals that a column of numbers is cut into, up to 256.
     categorical_features : array-like of str, int or bool, default=None
-        Columns of numbers to treat as categories: their names, their places, or a mask. Strings,
+        Columns of numbers to treat as categories: their names, their positions, or a mask. Strings,
         categories and booleans always are.
     expert_knowledge : pgmpy.causal_discovery.ExpertKnowledge, default=None
         Required and forbidden edges, search space and temporal order, by node name. Pruning
         keeps the required edges.
     equivalent_sample_size : float, default=5
-        The weight of BDeu's prior.
+        The number of imaginary rows in BDeu's prior.
     n_restarts : int, default=None
         Restarts of ``search="tabu"``. None makes three for each node, up to 500.
     time_limit : float, default=60
@@ -61,19 +72,20 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         After the search, drop each edge whose ends a chi-square test does not find dependent:
         given the child's other parents, or by themselves.
     pruning_alpha : float, default=0.05
-        The level of that test.
+        An edge is dropped unless its p-value is below this.
     smoothing : float, default=1
-        The weight, in rows, that pulls each row of a table towards its node's own frequencies.
-        0 gives maximum likelihood.
+        How many imaginary rows are added to each row of a probability table, so that nothing has
+        probability 0. They follow the node's overall frequencies. With 0, the tables hold the plain
+        proportions.
     inference : str, default="auto"
         ``"variable_elimination"`` (exact), ``"gibbs"``, ``"likelihood_weighting"`` or
         ``"rejection"``. ``"auto"`` is exact wherever the graph allows, and samples the rest.
     n_draws : int, default=2000
         Draws per row for the samplers.
     random_state : int, RandomState instance or None, default=None
-        Seeds the samplers, the restarts of ``"tabu"``, and learning with gaps.
+        Seeds the samplers, the restarts of ``"tabu"``, and learning with missing values.
     n_jobs : int, default=None
-        Threads for questions about many rows.
+        The number of threads for inference on many rows.
 
     Attributes
     ----------
@@ -84,11 +96,14 @@ class BayesianNetwork(DensityMixin, LearningOptions):
     parents_ : dict
         Each node's parents.
     edges_ : DataFrame
-        A row for each edge: ``parent``, ``child``, ``score_gain`` (what the score would lose
-        without it), and for its two ends alone ``chi2``, ``p_value``, ``correlation`` (if both
-        have two states or intervals), ``support`` (the rows in which both are 1, if both have two
-        states) and ``cramers_v`` (a strength from 0 to 1, for any states). ``directed`` is False
-        if the data cannot tell the direction, as a graph with the edge reversed fits as well.
+        A row for each edge, from ``parent`` to ``child``, with these columns:
+
+        - ``score_gain``: what the score would lose without the edge.
+        - ``chi2`` and ``p_value``: a chi-square test of its two ends, by themselves.
+        - ``correlation``: of the two ends, if each has two states or is cut into intervals.
+        - ``support``: the number of rows in which both ends are 1, if each has two states.
+        - ``cramers_v``: a strength from 0 to 1, for any states.
+        - ``directed``: False if a graph with the edge reversed would fit the data equally well.
     cut_points_ : list of ndarray
         Where each column is cut: ``[0.5]`` for a 0/1 column, and nowhere for categories.
     structure_score_ : float
@@ -122,17 +137,19 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         Parameters
         ----------
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_nodes)
-            Numbers, strings, categories and booleans, with or without gaps.
+            Numbers, strings, categories and booleans, with or without missing values.
         y : None
             Ignored.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many rows each row counts as. The scale matters, as the sample size does.
+            How many rows each row counts as. The scale matters, because more rows justify more
+            edges. Weights that add up to 1 or less are scaled to a mean of 1.
 
         Returns
         -------
         self
         """
-        (table,), weights = drop_weightless([self._read_training_table(X)], sample_weight)
+        table = self._read_training_table(X)
+        (table,), weights = drop_weightless([table], sample_weight)
         check_size(table.shape[1])
         encoder = Encoder(learn_columns(table, weights, self.max_bins))
         names = table.names or default_names(table.shape[1])
@@ -155,10 +172,12 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         """
         arrays, names, states = pgmpy_bridge.from_model(model)
         check_size(len(names))
-        edges = zip(*edges_of(arrays.parents), strict=True)
-        network = cls(search=[(names[parent], names[child]) for parent, child in edges])
-        measures = np.full((len(network.search), len(MEASURES)), np.nan)
-        network._adopt(Nodes(names, list(map(Column, states))), arrays, measures, seed=0)
+        parents, children = edges_of(arrays.parents)
+        edges = [(names[p], names[c]) for p, c in zip(parents, children, strict=True)]
+        nodes = Nodes(names, [Column(own_states) for own_states in states])
+        no_measures = np.full((len(edges), len(MEASURES)), np.nan)  # there is no data to measure
+        network = cls(search=edges)
+        network._adopt(nodes, arrays, no_measures, seed=0)
         return network
 
     def to_pgmpy(self, *, ascii_names: bool = False) -> Any:
@@ -184,7 +203,7 @@ class BayesianNetwork(DensityMixin, LearningOptions):
     def states_(self) -> dict[str, list[Any]]:
         """The states of each node."""
         nodes = self._fitted_nodes()
-        return {name: own.states for name, own in zip(nodes.names, nodes.columns, strict=True)}
+        return {name: nodes.columns[place].states for place, name in enumerate(nodes.names)}
 
     @property
     def cut_points_(self) -> list[np.ndarray]:
@@ -202,11 +221,12 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         Returns
         -------
         DataFrame
-            A row for each combination of the parents' states, and a column for each own state.
+            A row for each combination of the parents' states, and a column for each of the
+            node's states.
         """
         nodes = self._fitted_nodes()
         (child,) = nodes.find([node])
-        parents = to_graph(self._arrays.parents[[child]])[0]
+        (parents,) = to_graph(self._arrays.parents[[child]])
         return frames.table_frame(nodes, child, parents, self._arrays.table(child))
 
     def query(self, nodes: Any, evidence: Mapping[str, Any] | None = None) -> pd.Series:
@@ -225,7 +245,7 @@ class BayesianNetwork(DensityMixin, LearningOptions):
             Indexed by the states.
         """
         fitted = self._fitted_nodes()
-        targets = fitted.find(nodes if pd.api.types.is_list_like(nodes) else [nodes])
+        targets = fitted.find(nodes)
         row = fitted.read_evidence(evidence)
         hidden = np.flatnonzero(row == HIDDEN)
         if len(targets) > 1 or self._choose_method(self._arrays, hidden) == queries.EXACT:
@@ -233,7 +253,7 @@ class BayesianNetwork(DensityMixin, LearningOptions):
             if not probabilities.any():
                 raise ValueError(f"The network rules out the evidence {evidence}.")
         else:
-            probabilities = self._marginals(lambda _: (self._arrays, row[None]), 1, targets)[0]
+            probabilities = self._answer(queries.marginals, lambda _: row[None], 1, targets)[0]
         return pd.Series(probabilities, frames.state_index(fitted, targets), name="probability")
 
     def marginals(self, X: Any, nodes: Any = None) -> pd.DataFrame:
@@ -242,7 +262,7 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         Parameters
         ----------
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_nodes)
-            The evidence. Gaps are not observed, nor are nodes that a frame has no column for.
+            The evidence. Values may be missing, and a frame may leave columns out.
         nodes : str or list of str, default=None
             The nodes to answer for. None means all.
 
@@ -252,14 +272,14 @@ class BayesianNetwork(DensityMixin, LearningOptions):
             With the columns ``(node, state)``. An observed state has the probability 1.
         """
         fitted = self._fitted_nodes()
-        nodes = fitted.names if nodes is None else nodes
-        targets = fitted.find(nodes if pd.api.types.is_list_like(nodes) else [nodes])
-        values = self._marginals(*self._read_rows(X), targets)
+        targets = fitted.find(fitted.names if nodes is None else nodes)
+        encode, n_rows = self._read_rows(X)
+        values = self._answer(queries.marginals, encode, n_rows, targets)
         columns = frames.node_state_index(fitted, targets)
         return pd.DataFrame(values, frames.row_index(X), columns, copy=False)
 
     def impute(self, X: Any) -> Any:
-        """Fill each gap with its most probable value given the rest of the row.
+        """Fill in each missing value with the most probable one, given the rest of the row.
 
         A number gets the training median of its most probable interval. Cells that hold a value
         keep it.
@@ -274,12 +294,14 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         DataFrame or ndarray of shape (n_samples, n_nodes)
             A pandas frame if X is any frame.
         """
-        nodes = self._fitted_nodes()
-        condition, n_rows = self._read_rows(X)
-        targets = np.arange(len(nodes.names))
-        shape = (n_rows, int(nodes.n_states.sum()))
-        states = self._run_query(_likeliest_states, condition, shape, targets, may_sample=True)
-        return frames.fill_gaps(nodes, X, states)
+        states = self._read_states(X)
+        targets = np.flatnonzero((states == HIDDEN).any(axis=0))
+        if len(targets):
+            query = queries.likeliest_states
+            states[:, targets] = self._answer(
+                query, lambda rows: states[rows], len(states), targets
+            )
+        return frames.fill_gaps(self._nodes, X, states)
 
     def discretize(self, X: Any) -> pd.DataFrame:
         """Return the state that each cell is in, as the network sees it.
@@ -294,27 +316,30 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         DataFrame
             A categorical column for each node, with NaN where it is not observed.
         """
-        condition, n_rows = self._read_rows(X)
-        states = condition(slice(0, n_rows))[1]
-        return frames.state_frame(self._nodes, states, Column.as_categorical, frames.row_index(X))
+        states = self._read_states(X)
+        return frames.state_frame(self._nodes, states, frames.row_index(X))
 
     def score_samples(self, X: Any) -> np.ndarray:
-        """Return the log probability of what each row shows, by exact inference.
+        """Return the log probability of each row. The lowest are the most unusual rows.
 
         A number counts as its interval, so compare only networks with the same intervals.
 
         Parameters
         ----------
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_nodes)
-            The rows. Gaps are summed out.
+            The rows. For a missing value, the probabilities of all its states are added up.
 
         Returns
         -------
         ndarray of shape (n_samples,)
         """
-        condition, n_rows = self._read_rows(X)
-        blocks = row_blocks(n_rows, len(self._nodes.names))
-        return np.concatenate([queries.log_probability(*condition(rows)) for rows in blocks])
+        encode, n_rows = self._read_rows(X)
+
+        def answer(rows: slice) -> queries.Answer:
+            log_probabilities = queries.log_probability(self._arrays, encode(rows))
+            return exact_answer(log_probabilities, log_probabilities)
+
+        return answer_in_blocks(answer, n_rows, self.n_features_in_, self.n_jobs).values
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the mean of :meth:`score_samples`.
@@ -357,17 +382,18 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         nodes = self._fitted_nodes()
         check_scalar(n_samples, "n_samples", Integral, min_val=1)
         seed = to_seed(self.random_state if random_state is None else random_state)
-        answer = queries.sample(self._arrays, nodes.read_evidence(evidence), int(n_samples), seed)
+        row = nodes.read_evidence(evidence)
+        answer = queries.sample(self._arrays, row, int(n_samples), seed)
         if answer.impossible.any():
             raise ValueError(f"The network rules out the evidence {evidence}.")
         warn_of_weak_answers(answer)
-        return frames.state_frame(nodes, answer.values, Column.decode)
+        return frames.value_frame(nodes, answer.values)
 
     def __getstate__(self) -> dict[str, Any]:
         """Keep private classes out of pickles."""
         state = super().__getstate__()
         if "_nodes" in state:
-            state["_nodes"] = self._nodes.names, list(map(tuple, self._nodes.columns))
+            state["_nodes"] = self._nodes.names, [tuple(column) for column in self._nodes.columns]
             state["_arrays"] = tuple(self._arrays)
         return state
 
@@ -381,24 +407,14 @@ class BayesianNetwork(DensityMixin, LearningOptions):
     def _learn(
         self,
         names: list[str],
-        parts: list[tuple[Table, Encoder]],
+        sources: list[tuple[Table, Encoder]],
         weights: np.ndarray | None,
         n_targets: int = 0,
     ) -> Network:
-        """Fit to tables that lie side by side. Returns the network with counts for tables."""
-        nodes = Nodes(names, [column for _, encoder in parts for column in encoder.columns])
-        n_samples, seed = parts[0][0].shape[0], to_seed(self.random_state)
-
-        def blocks() -> Iterator[np.ndarray]:
-            for rows in row_blocks(n_samples, len(names)):
-                yield np.hstack([encoder.encode(table, rows) for table, encoder in parts])
-
-        learner = Learner(self, names, nodes.n_states, seed)
-        learner.n_targets = n_targets
-        if any(table.has_gaps for table, _ in parts):
-            learned = learner.learn_with_gaps(np.vstack(list(blocks()), dtype=STATE), weights)
-        else:
-            learned = learner.learn(blocks(), n_samples, weights)
+        """Fit as ``Learner.learn`` says, and return the network with counts for tables."""
+        nodes = Nodes(names, [column for _, encoder in sources for column in encoder.columns])
+        seed = to_seed(self.random_state)
+        learned = Learner(self, names, nodes.n_states, seed).learn(sources, weights, n_targets)
         is_binned = np.array([column.is_binned for column in nodes.columns])
         measures = measure_edges(learned.counted, learned.score_gains, is_binned)
         self._adopt(nodes, learned.network, measures, seed)
@@ -407,35 +423,36 @@ class BayesianNetwork(DensityMixin, LearningOptions):
         return learned.counted
 
     def _adopt(self, nodes: Nodes, arrays: Network, measures: np.ndarray, seed: int) -> None:
-        self._nodes, self._arrays, self._edge_measures, self._seed = nodes, arrays, measures, seed
+        self._nodes = nodes
+        self._arrays = arrays
+        self._edge_measures = measures
+        self._seed = seed
         self.n_features_in_ = len(nodes.names)
 
     def _fitted_nodes(self) -> Nodes:
-        if not hasattr(self, "_nodes"):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        check_is_fitted(self)
         return self._nodes
 
     def _fitted_graph(self) -> FittedGraph:
         return FittedGraph(self._fitted_nodes().names, self._arrays.parents, self._edge_measures)
 
     def _target_frequencies(self, targets: np.ndarray) -> list[np.ndarray]:
-        nothing = np.full((1, self.n_features_in_), HIDDEN, STATE)
-        values = queries.marginals(self._arrays, nothing, targets).values[0]
-        return np.split(values, self._nodes.n_states[targets].cumsum()[:-1])
+        no_evidence = np.full((1, self.n_features_in_), HIDDEN, STATE)
+        (marginals,) = queries.marginals(self._arrays, no_evidence, targets).values
+        return Targets.of(self._arrays, targets).split(marginals)
 
-    def _read_rows(self, X: Any) -> tuple[Condition, int]:
-        encode, n_rows = self._fitted_nodes().read_rows(X, type(self).__name__)
-        return lambda rows: (self._arrays, encode(rows)), n_rows
+    def _read_rows(self, X: Any) -> tuple[RowEncoder, int]:
+        return self._fitted_nodes().read_rows(X, type(self).__name__)
 
-    def _marginals(self, condition: Condition, n_rows: int, targets: np.ndarray) -> np.ndarray:
-        shape = (n_rows, self.n_features_in_)
-        return self._run_query(queries.marginals, condition, shape, targets, may_sample=True)
+    def _read_states(self, X: Any) -> np.ndarray:
+        encode, n_rows = self._read_rows(X)
+        return np.concatenate([encode(rows) for rows in row_blocks(n_rows, self.n_features_in_)])
 
+    def _answer(
+        self, query: Query, encode: RowEncoder, n_rows: int, targets: np.ndarray
+    ) -> np.ndarray:
+        def condition(rows: slice) -> tuple[Network, np.ndarray]:
+            return self._arrays, encode(rows)
 
-def _likeliest_states(
-    network: Network, evidence: np.ndarray, targets: np.ndarray, **options: Any
-) -> queries.Answer:
-    """Return the most probable state of each target by itself."""
-    answer = queries.marginals(network, evidence, targets, **options)
-    each = np.split(answer.values, network.n_states[targets].cumsum()[:-1], axis=1)
-    return answer._replace(values=np.column_stack([own.argmax(axis=1) for own in each]))
+        row_size = max(self.n_features_in_, int(self._nodes.n_states[targets].sum()))
+        return self._run_query(query, condition, (n_rows, row_size), targets, may_sample=True)

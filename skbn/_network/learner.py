@@ -1,7 +1,6 @@
-"""Learn a network from rows of states: search, prune, and estimate the tables."""
+"""Learn a network from a table: search for a graph, prune it, and estimate its tables."""
 
 import warnings
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,9 @@ from sklearn.exceptions import ConvergenceWarning
 from skbn._network import pgmpy_bridge
 from skbn._network.arrays import HIDDEN, MAX_PARENTS, STATE, Graph, Network
 from skbn._network.base import NetworkEstimator
+from skbn._network.blocks import row_blocks
+from skbn._network.columns import Table
+from skbn._network.encoder import Encoder
 from skbn._network.learning import em
 from skbn._network.learning.chow_liu import chow_liu
 from skbn._network.learning.counts import PackedData
@@ -38,7 +40,10 @@ class Search:
     def __init__(
         self, options: NetworkEstimator, names: list[str], n_states: np.ndarray, seed: int
     ) -> None:
-        self._options, self._names, self._n_states, self._seed = options, names, n_states, seed
+        self._options = options
+        self._names = names
+        self._n_states = n_states
+        self._seed = seed
         self._knowledge = None
         if sources := self._sources_of_knowledge():
             self._knowledge = pgmpy_bridge.read_knowledge(sources, names)
@@ -73,82 +78,103 @@ class Search:
 
     def _sources_of_knowledge(self) -> list[object]:
         """Return the estimator's expert knowledge, and that of a pgmpy learner."""
-        own = getattr(self._options.search, "expert_knowledge", None)
-        return [source for source in (self._options.expert_knowledge, own) if source is not None]
+        of_learner = getattr(self._options.search, "expert_knowledge", None)
+        sources = (self._options.expert_knowledge, of_learner)
+        return [source for source in sources if source is not None]
 
 
 class Learner(Search):
     """Learns a network from counts."""
 
     _options: LearningOptions
-    n_targets = 0  # if there are any, hill climbing makes a second start from them
 
     def learn(
-        self, blocks: Iterable[np.ndarray], n_samples: int, weights: np.ndarray | None
+        self, sources: list[tuple[Table, Encoder]], weights: np.ndarray | None, n_targets: int
     ) -> Learned:
-        """Learn from blocks of complete rows."""
-        return self._learn(pack(blocks, n_samples, self._n_states, weights))
+        """Learn from tables that lie side by side.
 
-    def learn_with_gaps(self, states: np.ndarray, weights: np.ndarray | None) -> Learned:
-        """Fill the gaps by structural EM, learn from the result, and refine the tables by EM."""
-        states = np.ascontiguousarray(states, STATE)
-        states[:, self._n_states == 1] = 0
+        With ``n_targets``, hill climbing makes a second start from that many last nodes.
+        """
+        n_samples = sources[0][0].shape[0]
+        blocks = (
+            np.hstack([encoder.encode(table, rows) for table, encoder in sources])
+            for rows in row_blocks(n_samples, len(self._names))
+        )
+        if any(table.has_gaps for table, _ in sources):
+            states = np.ascontiguousarray(np.vstack(list(blocks)), STATE)
+            return self._learn_with_gaps(states, weights, n_targets)
+        return self._learn_from_counts(pack(blocks, n_samples, self._n_states, weights), n_targets)
+
+    def _learn_with_gaps(
+        self, states: np.ndarray, weights: np.ndarray | None, n_targets: int
+    ) -> Learned:
+        """Fill the gaps, learn from the result, and refine the tables: see ``em.py``."""
+        states[:, self._n_states == 1] = 0  # a node with one state can be in no other
         if not (states == HIDDEN).any():
-            return self.learn([states], len(states), weights)
+            data = pack([states], len(states), self._n_states, weights)
+            return self._learn_from_counts(data, n_targets)
 
-        def pack_completed(completed: em.Completed) -> PackedData:
-            rows, own_weights, n_copies = completed
-            return pack([rows], len(rows), self._n_states, own_weights, n_copies)
-
-        def learn_quickly(completed: em.Completed) -> Network:
-            data = pack_completed(completed)
-            graph = self.given_graph() or hill_climb(self._make_count_problem(data)[0])
-            return self._estimate(count_network(data, graph))
+        completed = em.complete_rows(
+            states, self._n_states, weights, self._learn_quickly, self._seed
+        )
+        learned = self._learn_from_counts(self._pack_completed(completed), n_targets)
 
         def estimate(counts: np.ndarray) -> np.ndarray:
             return self._estimate(learned.counted._replace(tables=counts[None])).tables[0]
 
-        completed = em.complete_rows(states, self._n_states, weights, learn_quickly, self._seed)
-        learned = self._learn(pack_completed(completed))
         network = em.refine_tables(learned.network, states, weights, estimate)
         return learned._replace(network=network)
 
-    def _learn(self, data: PackedData) -> Learned:
+    def _learn_quickly(self, completed: em.Completed) -> Network:
+        """Learn a network that is good enough to fill gaps with, whatever ``search`` is."""
+        data = self._pack_completed(completed)
+        problem = self.make_problem(self._make_scorer(data), data, self._options.max_parents)
+        graph = self.given_graph() or hill_climb(problem)
+        return self._estimate(count_network(data, graph))
+
+    def _pack_completed(self, completed: em.Completed) -> PackedData:
+        states, weights, n_copies = completed
+        return pack([states], len(states), self._n_states, weights, n_copies)
+
+    def _learn_from_counts(self, data: PackedData, n_targets: int) -> Learned:
         options = self._options
-        problem, penalty = self._make_count_problem(data)
+        scorer = self._make_scorer(data)
+        problem = self.make_problem(scorer, data, options.max_parents)
+
         given = self.given_graph()
-        graph, gap = (given, np.nan) if given else self._search(problem, penalty, data)
+        gap = np.nan  # only the exact search knows how much more another graph could score
+        if given:
+            graph = given
+        elif not isinstance(options.search, str):
+            graph = self._search_with_pgmpy(data)
+        elif options.search == "exact":
+            graph, gap = self._solve_exactly(problem, scorer.penalty)
+        elif options.search == "chow_liu":
+            graph = self._find_tree(data)
+        elif options.search == "hill_climb" and n_targets:
+            graph = climb_twice(problem, n_targets)
+        else:
+            graph = self.search_locally(problem)
         score = problem.score(graph)
+
         if given or options.pruning is None:
             counted = count_network(data, graph)
         else:
             conditional = options.pruning == "conditional_chi2"
-            graph, counted = prune(
-                data, graph, problem.required, options.pruning_alpha, conditional
-            )
+            alpha = options.pruning_alpha
+            graph, counted = prune(data, graph, problem.required, alpha, conditional)
         return Learned(self._estimate(counted), counted, problem.edge_gains(graph), score, gap)
 
-    def _make_count_problem(self, data: PackedData) -> tuple[Problem, float]:
-        """Return the problem, and its score's penalty for a parameter."""
-        options = self._options
-        scorer = CountScorer(data, options.score_metric, options.equivalent_sample_size)
-        return self.make_problem(scorer, data, options.max_parents), scorer.penalty
+    def _make_scorer(self, data: PackedData) -> CountScorer:
+        return CountScorer(data, self._options.score_metric, self._options.equivalent_sample_size)
 
-    def _search(self, problem: Problem, penalty: float, data: PackedData) -> tuple[Graph, float]:
-        """Return the graph, and how much more any other could score if the search knows that."""
-        search = self._options.search
-        if not isinstance(search, str):
-            return self._ask_pgmpy(data), np.nan
-        if search == "exact":
-            return self._solve_exactly(problem, penalty)
-        if search == "hill_climb" and self.n_targets:
-            return climb_twice(problem, self.n_targets), np.nan
-        if search != "chow_liu":
-            return self.search_locally(problem), np.nan
+    def _find_tree(self, data: PackedData) -> Graph:
         problem = self.make_problem(CountScorer(data, "log_likelihood"), data, max_parents=1)
-        if self._knowledge is None:  # constraints have a direction, and Prim's algorithm has none
-            return chow_liu(problem), np.nan
-        return self._solve_exactly(problem, penalty=0)[0], np.nan
+        if self._knowledge is None:
+            return chow_liu(problem)
+        # Constraints have a direction, and Chow and Liu's algorithm has none.
+        tree, _ = self._solve_exactly(problem, penalty=0)
+        return tree
 
     def _solve_exactly(self, problem: Problem, penalty: float) -> tuple[Graph, float]:
         time_limit = self._options.time_limit
@@ -162,7 +188,7 @@ class Learner(Search):
             )
         return graph, gap
 
-    def _ask_pgmpy(self, data: PackedData) -> Graph:
+    def _search_with_pgmpy(self, data: PackedData) -> Graph:
         search = self._options.search
         if data.weights is not None:
             raise ValueError(
@@ -170,7 +196,8 @@ class Learner(Search):
                 "searches."
             )
         sources = self._sources_of_knowledge()
-        return self._checked(pgmpy_bridge.learn_graph(search, unpack(data), self._names, sources))
+        graph = pgmpy_bridge.learn_graph(search, unpack(data), self._names, sources)
+        return self._checked(graph)
 
     def _estimate(self, counted: Network) -> Network:
         n_states, _, offsets, counts = counted

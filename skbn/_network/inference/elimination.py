@@ -6,7 +6,7 @@ from skbn._network.arrays import Network
 from skbn._network.inference.buckets import TASK, Extras, Limits, Model, Work, run_tasks
 from skbn._network.inference.buckets import Outputs as Outputs
 from skbn._network.inference.plan import Plan
-from skbn._network.inference.stopping import stop_if_asked
+from skbn._network.inference.threads import stop_if_asked
 
 _MAX_BLOCK_ROWS = 64
 _ENTRIES_PER_BLOCK = 1 << 19
@@ -55,7 +55,9 @@ def eliminate(
     if maximised is None:
         maximised = np.zeros(len(network.n_states), bool)
     model = Model(network.n_states, network.offsets, network.tables, _NO_TABLES, maximised)
-    longest_task = 1 if equal_rows else int((tasks["stop_row"] - tasks["next_row"]).max())
+    longest_task = 1
+    if len(states) > 1 and not equal_rows:
+        longest_task = int((tasks["stop_row"] - tasks["next_row"]).max())
     work = _make_work(plan.most_entries, longest_task)
 
     while len(tasks):

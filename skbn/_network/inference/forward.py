@@ -11,7 +11,7 @@ import numpy as np
 from skbn._jit import kernel, subkernel, unsigned
 from skbn._network.arrays import Network
 from skbn._network.blocks import row_blocks
-from skbn._network.inference.stopping import stop_if_asked
+from skbn._network.inference.threads import stop_if_asked
 
 _BLOCK_ROWS = 512
 _CELLS_PER_CALL = 1 << 26  # Python must get control back often enough to notice Ctrl-C

@@ -5,6 +5,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -67,6 +68,16 @@ def marginals(
         return answer
 
     return solve_distinct_rows(solve, network, evidence)
+
+
+def likeliest_states(
+    network: Network, evidence: np.ndarray, targets: np.ndarray, **options: Any
+) -> Answer:
+    """Return the most probable state of each target by itself. See ``marginals`` for options."""
+    answer = marginals(network, evidence, targets, **options)
+    each_target = Targets.of(network, targets).split(answer.values)
+    states = np.column_stack([chances.argmax(axis=1) for chances in each_target])
+    return answer._replace(values=states)
 
 
 def most_probable(network: Network, evidence: np.ndarray, targets: np.ndarray) -> Answer:
