@@ -27,7 +27,7 @@ def path(request, monkeypatch):
     if request.param == "in logarithms":
         monkeypatch.setattr(elimination, "_LIMITS", limits._replace(smallest_safe=0.1))
     if request.param == "in small pieces":
-        monkeypatch.setattr(elimination, "_LIMITS", limits._replace(entries_per_call=50))
+        monkeypatch.setattr(elimination, "_LIMITS", limits._replace(steps_per_call=50))
         monkeypatch.setattr(elimination, "_MAX_BLOCK_ROWS", 3)
         monkeypatch.setattr(exact, "_CELLS_PER_CHUNK", 100)
         monkeypatch.setattr(marginals, "_SMALL_PART", 5)

@@ -56,7 +56,7 @@ class Extras(NamedTuple):
 
 
 class Limits(NamedTuple):
-    entries_per_call: int  # Python must get control back often enough to notice Ctrl-C
+    steps_per_call: int  # Python must get control back often enough to notice Ctrl-C
     # Products are several times faster than sums of logarithms. A row whose evidence is less likely
     # than this may have lost digits to underflow, and is solved again in logarithms.
     smallest_safe: float
@@ -96,15 +96,14 @@ def run_tasks(
     work: Work,
 ) -> tuple[int, bool]:
     """Work for a while. Return the number of tasks done, and whether ``log_tables`` are needed."""
-    n_entries_done = 0
+    n_steps_done = 0
     for n_done in range(len(tasks)):
         task = tasks[n_done]
         part = plan.parts[task["part"]]
         n_buckets = part["stop_bucket"] - part["first_bucket"]
-        n_factors = part["stop_factor"] - part["first_factor"]
 
         while task["next_row"] < task["stop_row"]:
-            if n_entries_done > limits.entries_per_call:
+            if n_steps_done > limits.steps_per_call:
                 return n_done, False
             n_left = task["stop_row"] - task["next_row"]
             n_rows = min(n_left, len(work.solved))
@@ -133,7 +132,7 @@ def run_tasks(
 
             task["next_row"] += n_served
             task["next_uniform"] += n_served * n_buckets
-            n_entries_done += n_rows * (part["n_entries"] + n_factors)
+            n_steps_done += n_rows * part["n_steps"]
     return len(tasks), False
 
 

@@ -10,7 +10,7 @@ from skbn._network.inference.threads import stop_if_asked
 
 _MAX_BLOCK_ROWS = 64
 _ENTRIES_PER_BLOCK = 1 << 19
-_LIMITS = Limits(entries_per_call=1 << 24, smallest_safe=1e-250)
+_LIMITS = Limits(steps_per_call=1 << 24, smallest_safe=1e-250)
 _NO_TABLES = np.empty((0, 0))
 
 

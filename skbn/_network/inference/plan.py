@@ -24,6 +24,7 @@ _PART = np.dtype(
         ("first_factor", np.int64),
         ("stop_factor", np.int64),
         ("n_entries", np.int64),  # in the tables of all its buckets
+        ("n_steps", np.int64),  # to solve a row: those entries, and a bucket's for each factor
     ]
 )
 _BUCKET = np.dtype(
@@ -346,9 +347,11 @@ def _connect_buckets(
         plan.buckets[bucket]["receiver"] = receiver
     plan.buckets[last]["receiver"] = -1
 
+    part["n_steps"] = part["n_entries"]
     for factor in range(part["first_factor"], part["stop_factor"]):
         receiver = last
         for member in graph.families[plan.factors[factor]["node"]]:
             if member >= 0 and hidden[member]:
                 receiver = min(receiver, scratch.bucket_of[member])
         plan.factors[factor]["bucket"] = receiver
+        part["n_steps"] += plan.buckets[receiver]["size"]
