@@ -69,12 +69,13 @@ _WEAKER_SIGNS = {
     "code block": r"<pre><code",
     "link": r"<a href=[\"']?https?://[^<>]++>[^<]++</a>",
     "image": r"<img [^<>]*?src=[\"']?https?://",
-    "line break": r"[\w.:?!]<br ?/?>[\w\r\n<]",
+    "line break": r"<br(?<=[\w.:?!]<br) ?/?>[\w\r\n<]",
     "indent after a colon": rf":[ \r]*+\n{_BLANK_LINE}++{_INDENT}(?!{SENTENCE})\S",
     "indented code": rf"\n{_BLANK_LINE}{_INDENT}{_LINE_OF_CODE}",
 }
-_MARKDOWN_SIGN = re.compile("|".join(_MARKDOWN_SIGNS.values()), re.MULTILINE)
-_WEAKER_SIGN = re.compile("|".join(_WEAKER_SIGNS.values()), re.MULTILINE)
+# One search for each is faster than one for all, as most can skip to their first character.
+_MARKDOWN_PATTERNS = [re.compile(sign, re.MULTILINE) for sign in _MARKDOWN_SIGNS.values()]
+_WEAKER_PATTERNS = [re.compile(sign, re.MULTILINE) for sign in _WEAKER_SIGNS.values()]
 
 _FIRST_TAG = re.compile(
     r"""
@@ -107,9 +108,8 @@ def detect_markup(text: str) -> Literal["html", "markdown", "text"]:
     """Name a text's markup. Text with a few tags in it counts as Markdown, which allows them."""
     if _starts_as_html(text):
         return "markdown" if _has_markdown_between_elements(text) else "html"
-    if _MARKDOWN_SIGN.search(text) or _WEAKER_SIGN.search(text) or starts_with_code(text):
-        return "markdown"
-    return "text"
+    has_sign = any(pattern.search(text) for pattern in _MARKDOWN_PATTERNS + _WEAKER_PATTERNS)
+    return "markdown" if has_sign or starts_with_code(text) else "text"
 
 
 def is_html(text: str) -> bool:
@@ -135,4 +135,6 @@ def _starts_as_html(text: str) -> bool:
 
 def _has_markdown_between_elements(text: str) -> bool:
     between_elements = _ELEMENT_WITH_TEXT.sub("", text).strip()
-    return bool(_MARKDOWN_SIGN.search(between_elements))
+    if not between_elements:
+        return False
+    return any(pattern.search(between_elements) for pattern in _MARKDOWN_PATTERNS)
