@@ -113,6 +113,8 @@ def test_words_stay_apart_where_a_browser_shows_them_apart(source, prose):
         ("<div><code><pre lang=go>a</pre></code></div>", "```go\na\n```"),
         ("Use `a`:\n\n    b\n      c\n\nend", "Use `a`:\n\n```\nb\n  c\n```\n\nend"),
         ("- a\n\n  ~~~java title=x\n  <p>\n  ~~~", "a\n\n```java\n<p>\n```"),
+        ("```KeyError: 'a'\nat b\n```", "```\nKeyError: 'a'\nat b\n```"),
+        ("```@Override\nvoid f()\n```", "```\n@Override\nvoid f()\n```"),
     ],
 )
 def test_code_is_kept_in_backticks_and_fences(source, prose):
@@ -170,6 +172,8 @@ def test_typed_words_survive_among_markdown(typed):
         ("a | b\n---|---\nc | d | e", "a\n\nb\n\nc\n\nd | e"),
         ("`a`\n\n" + ">" * 20 + " deep", "a\n\n>>>> deep"),
         ("<p>a\0b</p>", "a b"),
+        ("<p>My <script> is late</p><p>Why?</p>", "My <script> is late\n\nWhy?"),
+        ("<p>Is <!-- a --> like <!-- b?</p><p>Why?</p>", "Is like <!-- b?\n\nWhy?"),
     ],
 )
 def test_only_what_is_plainly_markup_is_removed(source, prose):

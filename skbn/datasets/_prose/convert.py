@@ -9,7 +9,7 @@ from skbn.datasets._prose.detect import detect_markup, starts_with_code
 from skbn.datasets._prose.from_html import read_html
 from skbn.datasets._prose.from_markdown import render_markdown
 from skbn.datasets._prose.post import Post, has_url, squeeze_spaces
-from skbn.datasets._prose.typed_tags import escape_unknown_tags
+from skbn.datasets._prose.typed_tags import escape_unclosed_tags
 
 Markup = Literal["auto", "html", "markdown", "text"]
 
@@ -81,7 +81,7 @@ def read_post(
     if detected == "text":
         return _read_text(text, keep_lines=False)
     if detected == "html":
-        return read_html(escape_unknown_tags(text), keep_code)
+        return read_html(escape_unclosed_tags(text), keep_code)
     if not starts_with_code(text):
         text = text.lstrip()  # or an indented first line would become a code block
     return read_html(render_markdown(text, cautious=True, may_be_plain=True), keep_code)

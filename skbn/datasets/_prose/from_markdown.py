@@ -31,6 +31,7 @@ _LIST_OF_ONE_PARAGRAPH = [
     "ordered_list_open", "list_item_open", "paragraph_open", "inline", "paragraph_close",
     "list_item_close", "ordered_list_close",
 ]  # fmt: skip
+_LANGUAGE_AND_OPTIONS = re.compile(r"(?:\w[\w+#.-]*+)?(?: +\w+=\S++| *\{\S+\})*+")  # java title=x
 _CODE_ELEMENT = re.compile(r"<code>[^<]*</code>")
 _PATH_OR_CALL = re.compile(
     r"""
@@ -75,6 +76,7 @@ def _make_parser(cautious: bool) -> MarkdownIt:
         parser.validateLink = _LINK_TARGET.match
         inline_rules.before("escape", "path_or_call", _path_or_call)
         parser.core.ruler.before("inline", "lone_numbers", _keep_lone_numbers)
+        parser.core.ruler.push("code_beside_fence", _keep_code_beside_fence)
         parser.core.ruler.push("doubtful_emphasis", keep_doubtful_emphasis)
     return parser
 
@@ -170,3 +172,11 @@ def _keep_lone_numbers(state: StateCore) -> None:
             _, item, _, text, *_ = following
             number, full_stop = item.info, item.markup
             text.content = f"{number}{full_stop} {text.content}"
+
+
+def _keep_code_beside_fence(state: StateCore) -> None:
+    """Keep a first line of code that was pasted on the fence's own line, where a language goes."""
+    for token in state.tokens:
+        if token.type == "fence" and not _LANGUAGE_AND_OPTIONS.fullmatch(token.info.strip()):
+            token.content = f"{token.info.strip()}\n{token.content}"
+            token.info = ""

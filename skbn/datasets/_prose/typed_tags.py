@@ -17,7 +17,8 @@ _FORMATTING_TAGS = {
     "samp", "span", "strike", "strong", "sub", "summary", "sup", "table", "tbody", "td", "tfoot",
     "th", "thead", "tr", "tt", "ul",
 }  # fmt: skip
-_HTML_TAGS = defs.tags | BLOCK_TAGS
+# HTML's own tags, but for those that would swallow all that follows them.
+_TAGS_THAT_MAY_STAY_OPEN = (defs.tags | BLOCK_TAGS) - {"script", "style"}
 _TYPED_TAG = re.compile(
     rf"{TYPED_BRACKET}(?P<slash>/?)(?P<name>[A-Za-z][A-Za-z0-9]*+)"
     rf"(?P<attributes>[\s/][^{TYPED_BRACKET}<>]*+)?>"
@@ -43,12 +44,16 @@ def escape_typed_tags(rendered: str) -> str:
     return re.sub(TYPED_BRACKET, restore, rendered)
 
 
-def escape_unknown_tags(source: str) -> str:
-    """Keep as text each tag that HTML does not know and that is never closed."""
-    unknown = _tag_names(_OPENING_TAG, source) - _HTML_TAGS
-    if not unknown:
+def escape_unclosed_tags(source: str) -> str:
+    """Keep as text each comment, script and unknown tag that is never closed."""
+    if "<!--" in source:
+        closed_part, last_end, rest = source.rpartition("-->")
+        source = closed_part + last_end + rest.replace("<!--", "&lt;!--")
+
+    must_close = _tag_names(_OPENING_TAG, source) - _TAGS_THAT_MAY_STAY_OPEN
+    if not must_close:
         return source
-    never_closed = unknown - _tag_names(_CLOSING_TAG, source)
+    never_closed = must_close - _tag_names(_CLOSING_TAG, source)
 
     def escape(tag: re.Match[str]) -> str:
         return f"&lt;{tag['name']}" if tag["name"].lower() in never_closed else tag[0]
