@@ -185,3 +185,7 @@ def test_real_files(shared_data, name, n_questions, first_tag):
     assert (frame["id"].nunique(), frame["tags"][0][0]) == (n_questions, first_tag)
     assert not frame["body"].str.contains("</p>|&quot;").any()
     assert frame["title"].str.len().min() > 5
+
+
+def test_a_parquet_file_without_rows_gives_an_empty_frame(read):
+    assert read(pd.DataFrame(ROWS, columns=HEADER)[:0].to_parquet()).shape == (0, 7)

@@ -142,3 +142,27 @@ def test_stacksample_finds_its_tags_and_takes_an_encoding(read, tmp_path):
         read("title,body\na,b\n", "Questions.csv")
     with pytest.raises(ValueError, match="other.csv: it needs an id and a tag column"):
         read(content, encoding="latin-1", tags=tmp_path / "other.csv")
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        json.dumps,
+        lambda tags: json.dumps([{"name": tag} for tag in tags], indent=1),
+        lambda tags: "".join(f"&lt;{tag}&gt;" for tag in tags),
+    ],
+)
+def test_escaped_tags_are_unescaped(write):
+    tags = ["c#", "\u043a\u043e\u0434"]
+    posts = pd.DataFrame({"title": ["a"], "body": ["b"], "tags": [write(tags)]})
+    assert read_questions(posts)["tags"][0] == tags
+
+
+def test_half_an_emoji_in_a_kept_column_costs_nothing_else(read):
+    frame = read('{"title": "a", "body": "b", "by": "Jo \\ud83d"}', keep_columns=["by"])
+    assert frame["by"].tolist() == ["Jo ?"]
+
+
+def test_a_repeated_name_does_not_take_the_place_of_another_column(read):
+    frame = read("title,body,n,n.1,n\na,b,1,2,3\n", keep_columns=["n.1"])
+    assert frame["n.1"].tolist() == [2]

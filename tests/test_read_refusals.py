@@ -55,6 +55,7 @@ def test_options_that_cannot_be_met_are_refused(read, options, message):
         ("title,body,tags\na,b\nc,d\n", "a.csv", "line 3: it seems to go on"),
         ("Id,Name,Id,Title,Body\n1,a,2,b,c\n", "a.csv", r"\['Id', 'Id.1'\] could each be the id"),
         ("post_type,title,body\npoll,a,b\n", "a.csv", "post type 'poll' is neither"),
+        ("Post Link,Body\n{id: 1},b\n", "a.csv", "Post Link '{id: 1}' is not valid JSON"),
         (archive({}), "a.zip", "holds no files"),
         (as_csv(), "a.zip", "damaged or cut short"),
         (archive({"q": as_csv()})[:-6] + b"\xff\xff\0\0\0\0", "a.zip/q", "damaged or cut short"),
@@ -86,3 +87,9 @@ def test_xml_entities_are_never_resolved(read, tmp_path):
     doctype = f'<!DOCTYPE posts [<!ENTITY e SYSTEM "{(tmp_path / "private.txt").as_uri()}">]>'
     with pytest.raises(ValueError, match="may declare XML entities"):
         read(as_xml(doctype=doctype).replace("</posts>", "&e;</posts>"))
+
+
+def test_rows_whose_keys_are_ids_are_refused_without_reading_on(read):
+    keyed_by_id = "".join(f'{{"q{number}": "a"}}\n' for number in range(200))
+    with pytest.raises(ValueError, match="needs a title and a body column"):
+        read(keyed_by_id + "this broken line is never reached")

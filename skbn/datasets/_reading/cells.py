@@ -1,5 +1,6 @@
 """Read texts, ids, tags and numbers out of cells, however a database or a script wrote them."""
 
+import html
 import json
 import re
 from contextlib import suppress
@@ -43,9 +44,14 @@ def to_text(cell: Any) -> str:
         raise ValueError(f"it holds {str(cell)[:40]!r} where one value should be")
     else:
         text = "" if pd.isna(cell) else str(cell)
-    if not text.isascii():
-        text = text.encode(errors="replace").decode()  # pandas cannot hold half an emoji
-    return text.rstrip()  # an indent at the start is Markdown's code block
+    return mend_text(text).rstrip()  # an indent at the start is Markdown's code block
+
+
+def mend_text(cell: Any) -> Any:
+    """Put "?" for half an emoji, which JSON can hold and pandas cannot. Other cells stay."""
+    if isinstance(cell, str) and not cell.isascii():
+        return cell.encode(errors="replace").decode()
+    return cell
 
 
 def to_id(cell: Any) -> int | str | None:
@@ -99,11 +105,13 @@ def _name_of(item: Any) -> str:
 def _split_tags(text: str, are_labels: bool) -> list[str]:
     if text in GAPS:
         return []
+    if text.startswith("&lt;"):  # cut out of a dump's XML as it stood
+        text = html.unescape(text)
     written = _WRITTEN_LIST.fullmatch(text)
     if written is None:
         return _LABEL.findall(text) if are_labels else _TAG.findall(text)
-    if text.startswith(('["', '[{"')):
-        with suppress(json.JSONDecodeError):  # JSON may spell a letter as "\u00e9"
+    if text.startswith("[") and "\\" in text:  # JSON may spell a letter as "\u00e9"
+        with suppress(json.JSONDecodeError):
             return [_name_of(item) for item in json.loads(text)]
     found = _NAME_OF_LABEL.findall(written["items"]) or _LIST_ITEM.findall(written["items"])
     return ["".join(groups) for groups in found]  # all groups but one are empty

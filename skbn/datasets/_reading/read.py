@@ -13,7 +13,7 @@ import pandas as pd
 from sklearn.utils import check_scalar
 
 from skbn.datasets._prose.convert import Markup, check_markup
-from skbn.datasets._reading.cells import to_numbers
+from skbn.datasets._reading.cells import mend_text, to_numbers
 from skbn.datasets._reading.columns import Columns
 from skbn.datasets._reading.questions import DTYPES, Question, to_frame, to_question
 from skbn.datasets._reading.sources import (
@@ -182,7 +182,7 @@ class _Reader:
                 own_name = self.columns.layout(tuple(self.source.columns)).kept[place]
                 frame[name] = pd.Series(cells, dtype=object).astype(self.source[own_name].dtype)
             elif has_types:
-                frame[name] = pd.Series(cells)
+                frame[name] = pd.Series([mend_text(cell) for cell in cells])
             else:
                 frame[name] = to_numbers(pd.Series(cells, dtype=object))
         return frame

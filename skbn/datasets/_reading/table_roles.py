@@ -9,6 +9,7 @@ from skbn.datasets._reading.columns import Columns, describe_lack
 from skbn.datasets._reading.sources import Table, explain_errors
 
 _MAX_ROWS_TO_FIND_COLUMNS = 10_000  # answers may come before the first question
+_MAX_ROWS_WITH_NEW_COLUMNS = 100  # more are met only where the keys are data, such as ids
 _MAX_PROBLEMS_SHOWN = 10
 
 
@@ -54,12 +55,15 @@ def find_roles(tables: list[Table], columns: Columns) -> Roles:
 def _column_names(table: Table, columns: Columns) -> tuple[Hashable, ...]:
     """Read on until all the wanted columns have been seen, as JSON and XML rows may omit some."""
     names: dict[Hashable, None] = {}  # a set that keeps its order
+    n_rows_with_new_columns = 0
     with table.open(columns.hold_questions) as opened:
         for row in islice(opened.rows, _MAX_ROWS_TO_FIND_COLUMNS):
             if row.keys() <= names.keys():
                 continue
             names |= dict.fromkeys(row)
-            if columns.hold_questions(names) and not columns.missing_from(names):
+            n_rows_with_new_columns += 1
+            has_all = columns.hold_questions(names) and not columns.missing_from(names)
+            if has_all or n_rows_with_new_columns == _MAX_ROWS_WITH_NEW_COLUMNS:
                 break
     return tuple(names)
 
