@@ -251,7 +251,11 @@ def check_same_rows(n_samples: int, matrix: Matrix, role: str) -> None:
 
 
 def to_weights(sample_weight: Any, X: Any) -> np.ndarray | None:
-    """Return a weight for each row of X, or None if there are no weights."""
+    """Return how many rows each row of X counts as, or None if there are no weights.
+
+    Weights that add up to 1 or less, like AdaBoost's, are shares and not counts. They are scaled
+    to a mean of 1, as one row's worth of data would teach a model nothing.
+    """
     if sample_weight is None:
         return None
     if np.ma.is_masked(sample_weight):
@@ -276,6 +280,8 @@ def to_weights(sample_weight: Any, X: Any) -> np.ndarray | None:
         raise ValueError(
             "sample_weight is zero for every row. At least one weight must be positive."
         )
+    if weights.max() <= 1 and weights.sum() <= 1.001:  # float32 shares may add up to a little more
+        return weights / weights.sum() * np.count_nonzero(weights)
     return weights
 
 

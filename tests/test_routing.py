@@ -5,12 +5,14 @@ import pytest
 import sklearn
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, PredefinedSplit, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from skbn import BayesianNetworkClassifier
 from skbn import BayesianNetworkMultiLabelClassifier as Network
 from skbn import ConditionalBayesianNetworkClassifier as Conditional
 from skbn import TunedThresholdMultiLabelClassifier as Tuned
@@ -53,10 +55,27 @@ def test_labels_of_rows_without_weight_change_nothing(model):
     assert (first.predict(X) == second.predict(X)).all()
 
 
-@pytest.mark.parametrize("scale", [1e-9, 1e9])
+@pytest.mark.parametrize("scale", [0.01, 1e9])
 def test_fit_ends_for_any_weights(scale):
     model = Conditional(LogisticRegression()).fit(X, Y, sample_weight=scale * (COUNTS + 0.1))
     assert np.isfinite(model.predict_proba(X)).all()
+
+
+@pytest.mark.parametrize("total", [1, 1e-9])
+@pytest.mark.parametrize(
+    "model", [Network(), BayesianNetworkClassifier(), Conditional(exact_logistic())]
+)
+def test_weights_that_are_shares_still_count_every_row(model, total):
+    weights = COUNTS + 1
+    expected = clone(model).fit(X, Y, sample_weight=weights / weights.mean())
+    shares = clone(model).fit(X, Y, sample_weight=total * weights / weights.sum())
+    assert not shares.edges_.empty
+    assert_allclose(shares.predict_proba(X), expected.predict_proba(X))
+
+
+def test_adaboost_can_boost_a_network():
+    boosted = AdaBoostClassifier(BayesianNetworkClassifier(), n_estimators=3).fit(X, Y[:, 0])
+    assert boosted.score(X, Y[:, 0]) > 0.7
 
 
 @pytest.mark.parametrize("enabled", [False, True])
