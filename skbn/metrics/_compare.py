@@ -42,7 +42,7 @@ def compare_models(
     return_details: bool = False,
     n_jobs: int | None = None,
 ) -> pd.DataFrame | Bunch:
-    """Make the paper's Table 1 for any models, all on the same repeated splits.
+    """Score several multi-label models on the same repeated splits, as the paper's Table 1 does.
 
     Parameters
     ----------
@@ -51,7 +51,7 @@ def compare_models(
     X : sequence of length n_samples
         Whatever the estimators take.
     y : array-like of shape (n_samples, n_labels)
-        0 and 1. Gaps are left out of the scores.
+        0 and 1. Missing values are left out of the scores.
     cv : int, cross-validation splitter or iterable of splits, default=None
         By default ``LabelCoveringSplit()``: 20 splits of 70% and 30%.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -107,7 +107,7 @@ def compare_models(
         name: folds.route_params(partial(_make_router, estimator, cv), metadata)
         for name, estimator in estimators.items()
     }
-    _, split_params = next(iter(routes.values()))
+    _, split_params = next(iter(routes.values()))  # they are the same for every model
     folds.check_groups_are_used(cv, split_params)
     splitter = LabelCoveringSplit() if cv is None else check_cv(cv)
     splits = list(splitter.split(X, y, **split_params))
@@ -171,12 +171,13 @@ def _score_split(
     scores["average_precision"] = scores["log_loss"] = np.nan
     if probabilities is not None:
         columns = label_columns(Y, probabilities, weights)
-        by_label["average_precision"] = list(map(average_precision, columns))
+        by_label["average_precision"] = [average_precision(column) for column in columns]
         by_label["log_loss"] = [log_loss([column]) for column in columns]
         scores["average_precision"] = by_label["average_precision"].mean()
         scores["log_loss"] = log_loss(columns)
     n_predicted = float(np.count_nonzero(by_label["predicted"]))
     scores["labels_predicted"] = n_predicted
+    # The labels that are never predicted have precision 0, and add nothing to the sum.
     scores["precision_when_predicted"] = by_label["precision"].sum() / max(n_predicted, 1)
     return by_label, scores
 

@@ -14,7 +14,8 @@ from skbn._validation import (
     to_dense,
     to_label_matrix,
     to_matrix,
-    to_weights,
+    weights_or_ones,
+    with_shape,
 )
 
 DECISION_SCORES = [
@@ -25,7 +26,7 @@ DECISION_SCORES = [
 
 
 class Column(NamedTuple):
-    """The rows in which one label is observed and that have weight."""
+    """One label's truth beside a model's output, in the rows that have a truth and a weight."""
 
     truth: np.ndarray  # bool
     output: np.ndarray  # probabilities, or predictions as 0 and 1
@@ -41,7 +42,7 @@ def macro_average_precision(y_true: Any, y_score: Any, *, sample_weight: Any = N
     ----------
     y_true, y_score : array-like of shape (n_samples, n_labels)
         The labels, and their predicted probabilities. Columns are matched by name if both have
-        names. Gaps in ``y_true`` are left out.
+        names. Missing values in ``y_true`` are left out.
     sample_weight : array-like of shape (n_samples,), default=None
         The weight of each row.
 
@@ -63,7 +64,7 @@ def macro_roc_auc(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> fl
     ----------
     y_true, y_score : array-like of shape (n_samples, n_labels)
         The labels, and their predicted probabilities. Columns are matched by name if both have
-        names. Gaps in ``y_true`` are left out.
+        names. Missing values in ``y_true`` are left out.
     sample_weight : array-like of shape (n_samples,), default=None
         The weight of each row.
 
@@ -84,7 +85,7 @@ def label_log_loss(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> f
     ----------
     y_true, y_score : array-like of shape (n_samples, n_labels)
         The labels, and their predicted probabilities. Columns are matched by name if both have
-        names. Gaps in ``y_true`` are left out.
+        names. Missing values in ``y_true`` are left out.
     sample_weight : array-like of shape (n_samples,), default=None
         The weight of each row.
 
@@ -117,9 +118,7 @@ def label_columns(y_true: Any, y_output: Any, sample_weight: Any) -> list[Column
     if (output_names := column_names(y_output, "y_score")) is not None:
         order = match_names(column_names(y_true, "y_true"), Y.shape[1], output_names, "y_true")
         outputs = outputs[:, order]
-    weights = to_weights(sample_weight, Y)
-    if weights is None:
-        weights = np.ones(len(Y))
+    weights = weights_or_ones(sample_weight, Y)
 
     columns = []
     for y, output in zip(Y.T, outputs.T, strict=True):
@@ -130,19 +129,13 @@ def label_columns(y_true: Any, y_output: Any, sample_weight: Any) -> list[Column
 
 def _as_columns(y: Any) -> Any:
     """Return a table as it is, and a flat sequence as one column."""
-    if len(getattr(y, "shape", ())) == 2:
-        return y
-    array = to_array(y)
-    return array[:, None] if array.ndim == 1 else array
+    y = with_shape(y)
+    return to_array(y)[:, None] if len(y.shape) == 1 else y
 
 
 def decision_table(columns: list[Column]) -> pd.DataFrame:
     """Return each label's scores, and the weight of its true and of its predicted rows."""
-    counts = [
-        [weights @ truth, weights @ (output != 0), weights @ (truth * output != 0)]
-        for truth, output, weights in columns
-    ]
-    support, predicted, hits = np.transpose(counts)
+    support, predicted, hits = np.transpose([_count_decisions(column) for column in columns])
     table = {
         "precision": _ratio(hits, predicted),
         "recall": _ratio(hits, support),
@@ -173,13 +166,23 @@ def average_precision(column: Column) -> float:
 
 def log_loss(columns: list[Column]) -> float:
     """Return the mean log loss of all the cells of these labels."""
-    truth, output, weights = map(np.concatenate, zip(*columns, strict=True))
+    truth = np.concatenate([column.truth for column in columns])
+    output = np.concatenate([column.output for column in columns])
+    weights = np.concatenate([column.weights for column in columns])
     if len(truth) == 0:
         return np.nan
     if output.min() < 0 or output.max() > 1:
         raise ValueError("The log loss needs probabilities, but y_score is not within 0 and 1.")
-    chances = np.where(truth, output, 1 - output)
-    return float(np.average(-np.log(np.maximum(chances, np.finfo(float).eps)), weights=weights))
+    probabilities_of_truth = np.where(truth, output, 1 - output)
+    losses = -np.log(np.maximum(probabilities_of_truth, np.finfo(float).eps))
+    return float(np.average(losses, weights=weights))
+
+
+def _count_decisions(column: Column) -> tuple[float, float, float]:
+    """Return the weight of the rows that have the label, that are given it, and that are both."""
+    truth, output, weights = column
+    is_predicted = output != 0
+    return weights[truth].sum(), weights[is_predicted].sum(), weights[truth & is_predicted].sum()
 
 
 def _roc_auc(column: Column) -> float:

@@ -16,9 +16,10 @@ from skbn._validation import to_dense
 
 
 class LabelCoveringSplit(BaseCrossValidator):
-    """The paper's split: random, but every label in the test rows is in the training rows too.
+    """Random splits in which every label of the test rows also occurs in the training rows.
 
-    In each shuffle, the first row with each label goes to training and the others follow in order.
+    This is the paper's way to split. In each shuffle, the first row with each label goes to
+    training, and the others follow in order.
 
     Parameters
     ----------
@@ -56,19 +57,21 @@ class LabelCoveringSplit(BaseCrossValidator):
             raise ValueError("LabelCoveringSplit needs the label matrix y.")
         if groups is not None:
             warnings.warn("LabelCoveringSplit ignores groups; use GroupShuffleSplit.", stacklevel=2)
-        Y = to_dense(to_targets(y, count_rows(y), allow_nan=True).matrix) == 1
-        Y = Y[:, Y.any(axis=0)]
-        n_test = math.ceil(round(self.test_size * len(Y), 6))  # 0.07 * 100 is a little over 7
-        n_train = len(Y) - n_test
+        labels = to_targets(y, count_rows(y), allow_nan=True).matrix
+        has_label = to_dense(labels) == 1
+        has_label = has_label[:, has_label.any(axis=0)]
+        n_rows = len(has_label)
+        n_test = math.ceil(round(self.test_size * n_rows, 6))  # 0.07 * 100 is a little over 7
+        n_train = n_rows - n_test
         rng = np.random.default_rng(self.random_state)
         for _ in range(self.n_splits):
-            order = rng.permutation(len(Y))
-            firsts = np.unique(Y[order].argmax(axis=0))
-            if max(len(firsts), 1) > n_train:
+            shuffled = rng.permutation(n_rows)
+            first_places = np.unique(has_label[shuffled].argmax(axis=0))  # of each label
+            if n_train < max(len(first_places), 1):
                 raise ValueError(
                     f"{n_train} training rows cannot hold every label. Lower test_size."
                 )
-            order = np.concatenate([order[firsts], np.delete(order, firsts)])
+            order = np.concatenate([shuffled[first_places], np.delete(shuffled, first_places)])
             yield np.sort(order[:n_train]), np.sort(order[n_train:])
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
