@@ -55,6 +55,17 @@ def make_splits(cv: Any, X: Any, y: Any, split_params: Params) -> list[Split]:
     return list(splitter.split(X, y, **split_params))
 
 
+def with_every_label(split: Split, is_observed: np.ndarray) -> Split:
+    """Lend the training rows one row for each label that they never observe.
+
+    A model may refuse such a label, though all the rows together do observe it.
+    """
+    train, test = split
+    is_lacking = is_observed.any(axis=0) & ~is_observed[train].any(axis=0)
+    lent_rows = np.unique(is_observed[:, is_lacking].argmax(axis=0))
+    return np.append(train, lent_rows), test
+
+
 def check_groups_are_used(cv: Any, split_params: Params) -> None:
     if split_params and (cv is None or isinstance(cv, Integral)):
         raise ValueError(f"cv={cv} would ignore groups. Pass a splitter such as cv=GroupKFold(3).")

@@ -1,6 +1,5 @@
 """A threshold for each label, for any multi-label classifier."""
 
-from collections.abc import Iterator
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -17,13 +16,12 @@ from skbn._classifiers.any_model import label_order, label_probabilities
 from skbn._classifiers.base import MultiLabelClassifier
 from skbn._classifiers.conditional import ConditionalBayesianNetworkClassifier
 from skbn._classifiers.threshold_search import (
-    Candidates,
     best_f_score,
     best_recall,
     list_candidates,
 )
 from skbn._sklearn import HasMethods, Interval, count_rows
-from skbn._validation import all_or_nothing, to_dense, to_weights, unmask, weights_or_ones
+from skbn._validation import all_or_nothing, to_dense, unmask, weights_or_ones
 
 
 class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifier):
@@ -143,8 +141,8 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         """
         self._validate_params()
         Y = to_dense(self._read_targets(y, count_rows(X), allow_nan=True))
-        weights = to_weights(sample_weight, Y)
-        metadata = {"sample_weight": weights, **params}
+        weights = weights_or_ones(sample_weight, Y)
+        metadata = {"sample_weight": None if sample_weight is None else weights, **params}
         fit_params, split_params = folds.route_params(self.get_metadata_routing, metadata)
         folds.check_groups_are_used(self.cv, split_params)
 
@@ -155,21 +153,19 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
             if hasattr(self.estimator_, name):
                 setattr(self, name, getattr(self.estimator_, name))
 
-        splits, probabilities = self._predict_for_tuning(X, y, Y, fit_params, split_params)
-        rows, row_weights = folds.tested_rows(splits, weights)
-        by_label = _candidates_by_label(probabilities, Y[rows], row_weights)
-        if self.min_precision is None:
-            thresholds = [best_f_score(candidates, self.beta) for candidates in by_label]
+        if self.cv is None:
+            splits, probabilities = self._predict_without_refitting(X, len(Y))
         else:
-            out_of_fold = [best_recall(candidates, self.min_precision) for candidates in by_label]
-            # Many rows may share a probability, which each fold's model puts a little elsewhere.
-            # A threshold among those takes a part of the rows, but estimator_ would give it all.
-            by_label = _candidates_by_label(self._marginals(X), Y, weights_or_ones(weights, Y))
-            thresholds = [
-                best_recall(candidates, self.min_precision, at_least=threshold)
-                for candidates, threshold in zip(by_label, out_of_fold, strict=True)
-            ]
-        self.thresholds_ = np.array(thresholds)
+            is_observed = ~np.isnan(Y) & (weights[:, None] > 0)
+            splits = folds.make_splits(self.cv, Y, Y == 1, split_params)
+            splits = [folds.with_every_label(split, is_observed) for split in splits]
+            task = partial(_fit_and_predict, self.estimator, self.label_names_.tolist())
+            by_split = folds.predict_folds(task, X, y, splits, fit_params, self.n_jobs)
+            probabilities = np.vstack(by_split)
+        rows, row_weights = folds.tested_rows(splits, weights)
+        self.thresholds_ = self._choose_thresholds(probabilities, Y[rows], row_weights)
+        if self.min_precision is not None:
+            self._keep_precision_after_refit(self.min_precision, X, Y, weights)
         return self
 
     def predict_proba(self, X: Any, **params: Any) -> np.ndarray:
@@ -210,29 +206,42 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         check_is_fitted(self)
         return _probabilities(self.estimator_, self.label_names_.tolist(), unmask(X), **params)
 
-    def _predict_for_tuning(
-        self, X: Any, y: Any, Y: np.ndarray, fit_params: folds.Params, split_params: folds.Params
+    def _predict_without_refitting(
+        self, X: Any, n_samples: int
     ) -> tuple[list[folds.Split], np.ndarray]:
-        """Return the splits to tune on, and the probabilities of their test rows."""
-        if self.cv is not None:
-            splits = folds.make_splits(self.cv, Y, Y == 1, split_params)
-            task = partial(_fit_and_predict, self.estimator, self.label_names_.tolist())
-            by_split = folds.predict_folds(task, X, y, splits, fit_params, self.n_jobs)
-            return splits, np.vstack(by_split)
+        """Return splits to tune on, and the probabilities of their test rows."""
         last_step = self.estimator_
         while type(last_step) is Pipeline:  # a subclass, like imbalanced-learn's, may drop rows
             last_step = last_step[-1]
         if isinstance(last_step, ConditionalBayesianNetworkClassifier):
             return last_step._predict_out_of_fold()
-        all_rows = np.arange(len(Y))
+        all_rows = np.arange(n_samples)
         return [(all_rows, all_rows)], self._marginals(X)
 
+    def _choose_thresholds(
+        self, probabilities: np.ndarray, Y: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        thresholds = np.empty(Y.shape[1])
+        for label in range(Y.shape[1]):
+            candidates = list_candidates(probabilities[:, label], Y[:, label], weights)
+            if self.min_precision is None:
+                thresholds[label] = best_f_score(candidates, self.beta)
+            else:
+                thresholds[label] = best_recall(candidates, self.min_precision)
+        return thresholds
 
-def _candidates_by_label(
-    probabilities: np.ndarray, Y: np.ndarray, weights: np.ndarray
-) -> Iterator[Candidates]:
-    for column, y in zip(probabilities.T, Y.T, strict=True):
-        yield list_candidates(column, y, weights)
+    def _keep_precision_after_refit(
+        self, min_precision: float, X: Any, Y: np.ndarray, weights: np.ndarray
+    ) -> None:
+        """Raise the thresholds at which ``estimator_`` misses the precision on its own rows.
+
+        Many rows may share a probability, which each fold's model puts a little elsewhere. A
+        threshold among those values takes a part of the rows, but from ``estimator_`` it takes all.
+        """
+        probabilities = self._marginals(X)
+        for label, threshold in enumerate(self.thresholds_):
+            candidates = list_candidates(probabilities[:, label], Y[:, label], weights)
+            self.thresholds_[label] = best_recall(candidates, min_precision, at_least=threshold)
 
 
 def _fit_and_predict(
