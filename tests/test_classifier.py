@@ -195,7 +195,7 @@ X3, Y3 = pd.DataFrame(np.eye(3), columns=list("abc")), pd.DataFrame(np.eye(3), c
         (X3, Y3[["p", "p"]], "y repeats the column names"),
         (X3, Y3.assign(q=[0, 2, 1]), "column 'q' contains 2 in row 1.*y > 0"),
         (X3, sparse.csr_array(-np.eye(3)), "column '0' contains -1 "),
-        (X3, Y3.assign(q=np.nan), "'q' of y holds only gaps"),
+        (X3, Y3.assign(q=np.nan), "'q' of y holds only missing values"),
         (X3, Y3[:2], "X has 3 rows and y has 2"),
         (X3, ["a body", "another", "a third"], "CodeBERTEntityVectorizer"),
         (X3, Y3.assign(q=list("xyz")), "y must hold only numbers.*CodeBERTEntityVectorizer"),

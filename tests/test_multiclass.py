@@ -121,7 +121,7 @@ def test_the_multi_label_classifier_takes_the_same_features_and_gaps():
     ("y", "message"),
     [
         (X["length"], "Unknown label type: column 'length' of y is continuous"),
-        (Y.assign(legs=None), "'legs' of y holds only gaps"),
+        (Y.assign(legs=None), "'legs' of y holds only missing values"),
         (Y[:5], "X has 600 rows and y has 5"),
         ([f"row {i}" for i in range(600)], "600 categories in 600 rows"),
     ],

@@ -42,7 +42,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     """Predict 0/1 labels from many features, with a Bayesian network over the labels.
 
     A base model predicts each label from X, which may be wide, sparse or continuous. A graph over
-    the labels then captures how they still depend on each other. See :doc:`/guide/predicting`.
+    the labels then captures how they still depend on each other. See :doc:`/guide/conditional`.
 
     Parameters
     ----------

@@ -51,8 +51,8 @@ class JointClassifier(TargetQueries, LearningOptions):
         check_size(X.shape[1] + y.shape[1])
         if unobserved := y.find_empty_columns():
             raise ValueError(
-                f"Column {y.name(unobserved[0])!r} of y holds only gaps, so there is nothing to "
-                "learn about it. Drop it."
+                f"Column {y.name(unobserved[0])!r} of y holds only missing values, so there is "
+                "nothing to learn about it. Drop it."
             )
         targets = (y, Encoder(target_columns))
         features = (X, Encoder(learn_columns(X, weights, self.max_bins, targets)))
@@ -68,7 +68,8 @@ class JointClassifier(TargetQueries, LearningOptions):
         self.optimality_gap_ = network.optimality_gap_
         self._check_inference()
         frequencies = state_frequencies(counts[0], n_states, offsets, self.smoothing)
-        return frequencies[n_states[: X.shape[1]].sum() :]
+        n_feature_states = n_states[: X.shape[1]].sum()
+        return frequencies[n_feature_states:]
 
     def _fitted_network(self) -> BayesianNetwork:
         check_is_fitted(self)
@@ -81,12 +82,13 @@ class JointClassifier(TargetQueries, LearningOptions):
         return self._fitted_network()._arrays
 
     def _size(self) -> tuple[int, int]:
-        return (self.network_.n_features_in_,) * 2
+        n_nodes = self.network_.n_features_in_
+        return n_nodes, n_nodes
 
     def _read_evidence(self, X: Any) -> Table:
         categorical = self._fitted_network()._nodes.categorical
         X = as_table(X)
-        if len(X.shape) == 2:  # read_table has the words for anything else
+        if len(X.shape) == 2:  # read_table refuses any other shape
             X = match_columns(self, X)
         return read_table(X, "X", [place for place in categorical if place < self.n_features_in_])
 

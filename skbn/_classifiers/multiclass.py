@@ -28,8 +28,9 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
     """Predict one or several targets by inference in a Bayesian network.
 
     Each column of X and each target is a node. The features may be numbers, strings or
-    categories, a target may have any number of classes, and both may have gaps. The fitted
-    ``network_`` can be read and questioned. See :doc:`/guide/tables`.
+    categories, a target may have any number of classes, and both may have missing values. The
+    fitted ``network_`` can also be drawn, or asked about any other column. See
+    :doc:`/guide/predicting`.
 
     Parameters
     ----------
@@ -42,7 +43,7 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
     equivalent_sample_size, n_restarts, time_limit, pruning, pruning_alpha, smoothing
         As in :class:`BayesianNetwork`.
     inference, n_draws, random_state, n_jobs
-        How rows are answered, as in :class:`BayesianNetwork`.
+        How probabilities are computed, as in :class:`BayesianNetwork`.
 
     Attributes
     ----------
@@ -51,7 +52,7 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
     edges_, node_names_, parents_, structure_score_, optimality_gap_
         Those of ``network_``.
     inference_ : str
-        The method that answers complete rows.
+        The inference method for rows without missing values.
     cut_points_ : list of ndarray
         Where each feature is cut: ``[0.5]`` for a 0/1 column, and nowhere for categories.
     classes_ : ndarray of shape (n_classes,), or a list of those
@@ -65,7 +66,7 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
 
     Notes
     -----
-    A gap in X or y means "not observed", and so does a category that training never saw.
+    A missing value in X or y means "not observed", and so does a category that training never saw.
 
     ``search="hill_climb"`` climbs twice: from no edges, and from edges that lead from the targets
     to the features, as in naive Bayes. It keeps the graph with the better score.
@@ -136,11 +137,12 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
         Parameters
         ----------
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
-            Numbers, strings, categories and booleans, with or without gaps.
+            Numbers, strings, categories and booleans, with or without missing values.
         y : array-like or data frame of shape (n_samples,) or (n_samples, n_targets)
-            The classes, with gaps where they are not known.
+            The classes, with NaN or None where they are not known.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many rows each row counts as. The scale matters, as the sample size does.
+            How many rows each row counts as. The scale matters, because more rows justify more
+            edges. Weights that add up to 1 or less are scaled to a mean of 1.
 
         Returns
         -------
@@ -167,8 +169,8 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
             The evidence.
         known_labels : dict, data frame or array-like, default=None
-            Classes to condition on, with gaps for the others. Targets with names are matched by
-            name, and may be only some.
+            Classes that you already know, with NaN or None for the others. They help to predict
+            the rest. A dict or a data frame is matched by name, and need not have every target.
 
         Returns
         -------
@@ -220,7 +222,7 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
             The evidence.
         y : array-like or data frame of shape (n_samples,) or (n_samples, n_targets)
-            The true classes, matched by name if they have names. Gaps are not judged.
+            The true classes, matched by name if they have names. Missing values are not judged.
         sample_weight : array-like of shape (n_samples,), default=None
             The weight of each row.
 

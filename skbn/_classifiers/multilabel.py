@@ -27,7 +27,7 @@ class BayesianNetworkMultiLabelClassifier(JointClassifier, NetworkClassifier):
     equivalent_sample_size, n_restarts, time_limit, pruning, pruning_alpha, smoothing
         As in :class:`BayesianNetwork`.
     inference, n_draws, random_state, n_jobs
-        How rows are answered, as in :class:`BayesianNetwork`.
+        How probabilities are computed, as in :class:`BayesianNetwork`.
     threshold : float, dict or array-like of shape (n_labels,), default=0.5
         :meth:`predict` gives the labels whose probability is above it. Thresholds with names are
         matched by name.
@@ -39,7 +39,7 @@ class BayesianNetworkMultiLabelClassifier(JointClassifier, NetworkClassifier):
     edges_, node_names_, parents_, structure_score_, optimality_gap_
         Those of ``network_``.
     inference_ : str
-        The method that answers complete rows.
+        The inference method for rows without missing values.
     cut_points_ : list of ndarray
         Where each feature is cut: ``[0.5]`` for a 0/1 column, and nowhere for categories.
     label_names_ : ndarray of shape (n_labels,)
@@ -53,7 +53,7 @@ class BayesianNetworkMultiLabelClassifier(JointClassifier, NetworkClassifier):
 
     Notes
     -----
-    A gap in X or y means "not observed", and so does a category that training never saw.
+    A missing value in X or y means "not observed", and so does a category that training never saw.
 
     The defaults depart from the paper [1]_ in ``smoothing``, ``max_parents`` and ``pruning``.
     Without smoothing a row can be impossible; it then gets the labels' training frequencies, with
@@ -132,12 +132,13 @@ class BayesianNetworkMultiLabelClassifier(JointClassifier, NetworkClassifier):
         Parameters
         ----------
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
-            Numbers, strings, categories and booleans, with or without gaps.
+            Numbers, strings, categories and booleans, with or without missing values.
         y : {array-like, data frame, sparse matrix} of shape (n_samples, n_labels)
-            0 and 1, with gaps where a label is not known. One binary target of shape (n_samples,)
+            0 and 1, with NaN where a label is not known. One binary target of shape (n_samples,)
             works too.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many rows each row counts as. The scale matters, as the sample size does.
+            How many rows each row counts as. The scale matters, because more rows justify more
+            edges. Weights that add up to 1 or less are scaled to a mean of 1.
 
         Returns
         -------
@@ -149,7 +150,7 @@ class BayesianNetworkMultiLabelClassifier(JointClassifier, NetworkClassifier):
         labels = Table(self.label_names_.tolist(), Y, {})
         (features, labels), weights = drop_weightless([features, labels], sample_weight)
         frequencies = self._fit_network(features, labels, [FLAG] * Y.shape[1], weights)
-        self._frequencies = frequencies[1::2]
+        self._frequencies = frequencies[1::2]  # each label has one for 0, and then one for 1
         return self
 
     def _upgrade(self, state: dict[str, Any], version: int) -> None:
