@@ -52,8 +52,9 @@ class PipelineEvidence(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> sparse.csr_array:
-        design, _ = self.features_.transform(to_questions(X))
-        return sparse.hstack([sparse.csr_array(design.dense), design.sparse], "csr")
+        blocks = self.features_.transform_in_blocks(to_questions(X))
+        parts = [[sparse.csr_array(design.dense), design.sparse] for design, _ in blocks]
+        return sparse.block_array(parts, format="csr")
 
 
 def by_hand(cv: int | None) -> TunedThresholdMultiLabelClassifier:

@@ -17,7 +17,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 
 from skbn import CodeBERTEntityVectorizer, make_entity_pipeline
-from skbn._titles import ridge
+from skbn._titles import features, ridge
 from skbn.inspection import evidence_effects
 from skbn.metrics import get_scorer
 from tests.conftest import ROOT
@@ -85,6 +85,19 @@ def test_frames_are_read_however_they_were_saved(planted, model):
     saved = pd.DataFrame({"Body": "never read", "Tags": tags, "Title": X["title"]})
     assert_array_equal(model.predict_proba(saved), model.predict_proba(X))
     assert_allclose(model.predict_proba(X[3:4]), model.predict_proba(X)[3:4], atol=1e-4)
+
+
+def test_predicting_in_blocks_changes_nothing(planted, model, monkeypatch):
+    X, _ = planted
+    at_once = model.predict_proba(X)
+    monkeypatch.setattr(features, "_ROWS_PER_BLOCK", 7)
+    assert_allclose(model.predict_proba(X), at_once, atol=1e-4)
+
+
+def test_no_titles_are_refused(planted, model):
+    X, _ = planted
+    with pytest.raises(ValueError, match="X holds no titles"):
+        model.predict(X[:0])
 
 
 def test_titles_alone_may_come_in_any_container(planted):

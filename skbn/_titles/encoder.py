@@ -123,8 +123,11 @@ class TitleEncoder(Versioned, TransformerMixin, BaseEstimator):
         ndarray of shape (n_samples, n_labels)
         """
         check_is_fitted(self)
-        design, mentions = Features(**self._features).transform(to_questions(X))
-        return self._to_probabilities(self._first_guess(mentions) + design.times(self._coef))
+        blocks = Features(**self._features).transform_in_blocks(to_questions(X))
+        estimates = [
+            self._first_guess(mentions) + design.times(self._coef) for design, mentions in blocks
+        ]
+        return self._to_probabilities(np.vstack(estimates))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of the labels.

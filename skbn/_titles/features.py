@@ -3,6 +3,7 @@
 In each group a typical row has length 1, so one penalty suits them all, for any tagger.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 from sklearn.kernel_approximation import Nystroem
 from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
 
 from skbn._titles.questions import Questions
 from skbn._titles.ridge import Design
@@ -27,6 +29,7 @@ _TERMS: dict[str, dict[str, Any]] = {
 }
 _MIN_ROWS_PER_TERM = 3
 _N_LANDMARKS = 500
+_ROWS_PER_BLOCK = 5000  # a row takes about 15 kB while its columns are made
 _LEAST_PROBABILITY = 1e-4
 _LEAST_LENGTH = 0.01  # a group that varies less than this in training is not stretched further
 
@@ -52,21 +55,24 @@ class Features(NamedTuple):
     lengths: list[float]  # of a typical row of each dense group, once it is centred
     vocabularies: dict[str, TfidfVectorizer]
 
-    def transform(self, questions: Questions) -> tuple[Design, np.ndarray]:
-        """Return the columns, and the probability that each title mentions each class."""
+    def transform_in_blocks(self, questions: Questions) -> Iterator[tuple[Design, np.ndarray]]:
+        """Yield the columns, and the probability that each title mentions each class."""
         if "tags" in self.vocabularies and questions.tags is None:
             raise ValueError(
                 "X had tags in fit, so it needs the columns 'title' and 'tags'. To predict from "
                 "titles alone, fit on titles alone."
             )
+        tagged = self.entities.transform(questions.titles)
         pieces = PieceVectors(self.entities)
-        topics = _topics(self.rarity.transform(pieces.count(questions.titles)), pieces)
-        groups = _dense_groups(self.entities, self.classes, questions, topics, self.landmarks)
-        terms = [
-            vocabulary.transform(_documents(questions, name))
-            for name, vocabulary in self.vocabularies.items()
-        ]
-        return self.join(groups, terms), groups.probabilities
+        for rows in gen_batches(len(tagged), _ROWS_PER_BLOCK):
+            block = questions.take(rows)
+            topics = _topics(self.rarity.transform(pieces.count(block.titles)), pieces)
+            groups = _dense_groups(tagged[rows], self.classes, topics, self.landmarks)
+            terms = [
+                vocabulary.transform(_documents(block, name))
+                for name, vocabulary in self.vocabularies.items()
+            ]
+            yield self.join(groups, terms), groups.probabilities
 
     def join(self, groups: DenseGroups, terms: list[Any]) -> Design:
         """Centre and scale the dense groups, and put all the columns side by side."""
@@ -83,7 +89,7 @@ class Features(NamedTuple):
 def fit_features(
     entities: CodeBERTEntityVectorizer, questions: Questions
 ) -> tuple[Features, Design, np.ndarray]:
-    """Return the fitted features, and what their ``transform`` gives for these questions."""
+    """Return the fitted features, and what they give for these questions, in one block."""
     entities = clone(entities).set_params(output="probability").fit(questions.titles)
     classes = entities.get_feature_names_out().tolist()
     entities.set_params(output=["probability", "embedding"]).set_output(transform="default")
@@ -92,7 +98,7 @@ def fit_features(
     rarity = TfidfTransformer().fit(piece_counts)
     topics = _topics(rarity.transform(piece_counts), pieces)
     landmarks = _fit_landmarks(topics)
-    groups = _dense_groups(entities, classes, questions, topics, landmarks)
+    groups = _dense_groups(entities.transform(questions.titles), classes, topics, landmarks)
     means = [group.mean(axis=0) for group in groups]
     lengths = [_typical_length(group) for group in groups]
     vocabularies, terms = _fit_vocabularies(questions)
@@ -107,13 +113,9 @@ def _topics(piece_weights: Any, pieces: PieceVectors) -> np.ndarray:
 
 
 def _dense_groups(
-    entities: CodeBERTEntityVectorizer,
-    classes: list[str],
-    questions: Questions,
-    topics: np.ndarray,
-    landmarks: Nystroem,
+    tagged: np.ndarray, classes: list[str], topics: np.ndarray, landmarks: Nystroem
 ) -> DenseGroups:
-    probabilities, embedding = np.hsplit(entities.transform(questions.titles), [len(classes)])
+    probabilities, embedding = np.hsplit(tagged, [len(classes)])
     log_odds = logit(np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
     nearness = np.asarray(landmarks.transform(topics))
     return DenseGroups(probabilities, log_odds, embedding, topics, nearness)

@@ -11,9 +11,19 @@ class Questions(NamedTuple):
     titles: list[str]
     tags: list[list[str]] | None
 
+    def take(self, rows: slice) -> "Questions":
+        return Questions(self.titles[rows], None if self.tags is None else self.tags[rows])
+
 
 def to_questions(X: Any) -> Questions:
     """Return the titles, and the tags if X has them. A frame's other columns are never read."""
+    questions = _read_columns(X)
+    if not questions.titles:
+        raise ValueError("X holds no titles.")
+    return questions
+
+
+def _read_columns(X: Any) -> Questions:
     names = column_names(X, "X") or []
     if len(names) <= 1:
         return Questions(to_texts(X), None)
