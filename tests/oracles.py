@@ -117,25 +117,32 @@ def random_problem(seed, own_tables=False, n_rows=6):
     return network, evidence, rng.permutation(8)[:4]
 
 
-def family_score(data, child, parents, metric, weights=None, equivalent_sample_size=5):
-    """The textbook formulas, one configuration at a time."""
+def family_score(data, child, parents, metric, weights=None, n_states=None):
+    """The textbook formulas, one configuration at a time. BDeu's prior has the size 5."""
     weights = np.ones(len(data)) if weights is None else weights
-    n_configurations, score = 2 ** len(parents), 0.0
-    for configuration in itertools.product([0, 1], repeat=len(parents)):
+    n_states = [2] * data.shape[1] if n_states is None else n_states
+    configurations = list(itertools.product(*(range(n_states[parent]) for parent in parents)))
+    states = range(n_states[child])
+    score = 0.0
+    for configuration in configurations:
         rows = (data[:, list(parents)] == configuration).all(axis=1)
-        counts = [weights[rows & (data[:, child] == state)].sum() for state in (0, 1)]
+        counts = [weights[rows & (data[:, child] == state)].sum() for state in states]
         if metric in ("bdeu", "k2"):
-            prior = 1 if metric == "k2" else equivalent_sample_size / n_configurations / 2
-            score += math.lgamma(2 * prior) - math.lgamma(2 * prior + sum(counts))
+            prior = 1 if metric == "k2" else 5 / len(configurations) / len(states)
+            row_prior = len(states) * prior
+            score += math.lgamma(row_prior) - math.lgamma(row_prior + sum(counts))
             score += sum(math.lgamma(prior + count) - math.lgamma(prior) for count in counts)
         else:
             score += sum(count * math.log(count / sum(counts)) for count in counts if count)
     penalty = {"bic": math.log(weights.sum()) / 2, "aic": 1}.get(metric, 0)
-    return score - penalty * n_configurations
+    return score - penalty * len(configurations) * (len(states) - 1)
 
 
-def graph_score(data, graph, metric):
-    return sum(family_score(data, child, parents, metric) for child, parents in enumerate(graph))
+def graph_score(data, graph, metric, n_states=None):
+    return sum(
+        family_score(data, child, parents, metric, n_states=n_states)
+        for child, parents in enumerate(graph)
+    )
 
 
 def is_acyclic(graph):
@@ -159,12 +166,12 @@ def neighbours(graph, max_parents):
         yield from (g for g in candidates if is_acyclic(g) and max(map(len, g)) <= max_parents)
 
 
-def best_score(data, metric, max_parents, permitted=lambda child, parents: True):
+def best_score(data, metric, max_parents, permitted=lambda child, parents: True, n_states=None):
     """Try every order of the nodes, and in it every parent set of each node."""
     nodes = range(data.shape[1])
     scores = [
         {
-            frozenset(parents): family_score(data, child, parents, metric)
+            frozenset(parents): family_score(data, child, parents, metric, n_states=n_states)
             for size in range(max_parents + 1)
             for parents in itertools.combinations(set(nodes) - {child}, size)
             if permitted(child, parents)

@@ -1,4 +1,3 @@
-import itertools
 import math
 
 import numpy as np
@@ -18,24 +17,6 @@ from tests import oracles
 
 METRICS = ["bic", "aic", "bdeu", "k2"]
 N_STATES = np.array([3, 2, 4, 1, 5, 2, 3])
-
-
-def textbook_score(data, n_states, child, parents, metric, weights=None):
-    weights = np.ones(len(data)) if weights is None else weights
-    configurations = list(itertools.product(*(range(n_states[parent]) for parent in parents)))
-    score, states = 0.0, range(n_states[child])
-    for configuration in configurations:
-        rows = (data[:, list(parents)] == configuration).all(axis=1)
-        counts = [weights[rows & (data[:, child] == state)].sum() for state in states]
-        if metric in ("bdeu", "k2"):
-            prior = 1 if metric == "k2" else 5 / len(configurations) / len(states)
-            row_prior = len(states) * prior
-            score += math.lgamma(row_prior) - math.lgamma(row_prior + sum(counts))
-            score += sum(math.lgamma(prior + count) - math.lgamma(prior) for count in counts)
-        else:
-            score += sum(count * math.log(count / sum(counts)) for count in counts if count)
-    penalty = {"bic": math.log(weights.sum()) / 2, "aic": 1}.get(metric, 0)
-    return score - penalty * len(configurations) * (len(states) - 1)
 
 
 def mixed_data(seed, n_samples=600):
@@ -63,11 +44,13 @@ def test_score_and_gains_match_the_formulas(seed, n_samples, metric, weighted, k
 
     score, gains = CountScorer(packed, metric)(child, tuple(parents), True)
 
-    expected = textbook_score(data, n_states, child, parents, metric, weights)
+    expected = oracles.family_score(data, child, parents, metric, weights, n_states=n_states)
     assert_allclose(score, expected, rtol=0, atol=1e-9)
     assert gains[child] == -np.inf
     for node in set(range(6)) - {child}:
-        expected = textbook_score(data, n_states, child, set(parents) ^ {node}, metric, weights)
+        expected = oracles.family_score(
+            data, child, set(parents) ^ {node}, metric, weights, n_states=n_states
+        )
         assert_allclose(score + gains[node], expected, rtol=0, atol=1e-9)
 
 
@@ -102,8 +85,12 @@ def test_score_matches_pyagrum(metric):
 def test_counts_past_the_remembered_terms_and_the_small_counters(metric):
     data = mixed_data(1, 80_000) * (np.arange(80_000) % 9 == 0)[:, None]
     score, gains = CountScorer(pack([data], len(data), N_STATES), metric)(0, (2, 4), True)
-    assert_allclose(score, textbook_score(data, N_STATES, 0, (2, 4), metric), rtol=1e-12)
-    assert_allclose(score + gains[1], textbook_score(data, N_STATES, 0, (1, 2, 4), metric))
+    assert_allclose(
+        score, oracles.family_score(data, 0, (2, 4), metric, n_states=N_STATES), rtol=1e-12
+    )
+    assert_allclose(
+        score + gains[1], oracles.family_score(data, 0, (1, 2, 4), metric, n_states=N_STATES)
+    )
 
 
 @pytest.mark.parametrize("metric", METRICS)

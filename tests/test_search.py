@@ -22,7 +22,6 @@ from skbn._network.learning.pruning import count_network
 from tests import oracles
 from tests.conftest import run_python
 from tests.oracles import edge_set, learned_graph, random_data
-from tests.test_scores import textbook_score
 
 METRICS = ["bic", "aic", "bdeu", "k2"]
 SEARCHES = ["hill_climb", "tabu", "exact", "chow_liu"]
@@ -391,14 +390,9 @@ def mixed_states(seed):
 def test_searches_that_prove_their_graph_do_so_with_more_states(seed, search, metric, monkeypatch):
     monkeypatch.setattr(optimal, "tabu_search", lambda problem, *_: problem.required)
     data, n_states = mixed_states(seed)
-
-    def family_score(data, child, parents, metric):
-        return textbook_score(data, n_states, child, parents, metric)
-
-    monkeypatch.setattr(oracles, "family_score", family_score)
     network = BayesianNetwork(metric or "bic", search=search, max_parents=2, pruning=None).fit(data)
-    best = oracles.best_score(data, metric, 2 if search == "exact" else 1)
-    assert_allclose(oracles.graph_score(data, learned_graph(network), metric), best)
+    best = oracles.best_score(data, metric, 2 if search == "exact" else 1, n_states=n_states)
+    assert_allclose(oracles.graph_score(data, learned_graph(network), metric, n_states), best)
 
 
 def test_conditional_pruning_with_more_states_matches_a_test_in_each_stratum():
