@@ -5,6 +5,7 @@ import datetime
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +14,7 @@ from scipy import sparse
 from sklearn.metrics import mutual_info_score, roc_auc_score
 
 from skbn import BayesianNetwork, BayesianNetworkClassifier, BayesianNetworkMultiLabelClassifier
+from skbn._network import columns
 
 X_NORMAL = np.random.default_rng(0).normal(size=(2000, 1))
 
@@ -132,6 +134,7 @@ CONTAINERS = {
     "polars categories": lambda table: pl.DataFrame(table.to_dict("list")).cast(
         {"colour": pl.Enum(["blue", "green", "red"])}
     ),
+    "arrow table": pa.Table.from_pandas,
     "category": lambda table: table.astype({"colour": "category"}),
     "array": pd.DataFrame.to_numpy,
     "lists": lambda table: table.to_numpy().tolist(),
@@ -145,6 +148,16 @@ def test_every_container_of_a_mixed_table_with_gaps_gives_the_same_answer(contai
     expected = BayesianNetworkClassifier(random_state=0).fit(X, y).predict_proba(X)
     model = BayesianNetworkClassifier(random_state=0).fit(container(X), y)
     assert_array_equal(model.predict_proba(container(X)), expected)
+
+
+@pytest.mark.parametrize("min_cells", [0, 10**9], ids=["in threads", "alone"])
+def test_strings_in_several_chunks_are_read_as_they_stand(min_cells, monkeypatch):
+    monkeypatch.setattr(columns, "_MIN_CELLS_FOR_THREADS", min_cells)
+    chunks = [["b", "a", None], ["c", "b", "b"], [None, "a", "d"]]
+    words = pd.concat([pd.Series(chunk, dtype="string[pyarrow]") for chunk in chunks])
+    table = pd.DataFrame({"first": words.array[1:], "second": words.array[:-1]})
+    states = BayesianNetwork(random_state=0).fit(table).discretize(table)
+    pd.testing.assert_frame_equal(states.astype("string[pyarrow]"), table)
 
 
 def test_masked_numbers_are_not_observed():
@@ -172,6 +185,8 @@ def test_an_unseen_category_is_a_gap():
         (pd.date_range("2020-01-01", periods=3), "'odd' of X holds datetime64"),
         ([datetime.date(2020, 1, 1), None], "'odd' of X holds date "),
         (pd.to_timedelta([1, 2], "D"), "'odd' of X holds timedelta"),
+        (pd.period_range("2020", periods=3, freq="M"), "'odd' of X holds period"),
+        (pd.date_range("2020", periods=3, tz="UTC"), "'odd' of X holds datetime"),
         ([1.0, np.inf], "infinity in column 'odd'"),
         ([["a"], ["b"]], "'odd' of X holds lists"),
     ],

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyagrum as gum
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pgmpy.base import DAG
@@ -170,6 +171,8 @@ def test_impute_fills_gaps_and_keeps_everything_else():
     pd.testing.assert_frame_equal(given, before)
     assert network.impute(pl.from_pandas(given)).to_dict("list") == expected
     assert network.impute(given.astype({"pet": "category"}))["pet"].cat.codes.tolist() == [0, 2, 1]
+    assert network.impute(pa.Table.from_pandas(given)).to_dict("list") == expected
+    assert network.impute(given.assign(barks=[np.nan, np.nan, 0]))["barks"].dtype == float
     assert network.impute([["dog", None, None]]).tolist() == [["dog", 30.0, True]]
 
 

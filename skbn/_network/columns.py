@@ -148,6 +148,8 @@ def _read_by_column(
 
 def as_table(X: Any) -> Any:
     """Return a frame or a sparse matrix as it is, and anything else as an array."""
+    if isinstance(X, pa.Table):
+        return X.to_pandas()
     if type(X) is np.ndarray or hasattr(X, "columns") or sparse.issparse(X):
         return X
     return to_array(X)
@@ -207,7 +209,10 @@ def _split_columns(X: Any) -> list[Any]:
     if isinstance(X, np.ndarray):
         return list(X.T)
     frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
-    return [column.values for _, column in frame.items()]
+    return [
+        column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+        for _, column in frame.items()
+    ]
 
 
 def _to_floats(values: Any) -> np.ndarray:

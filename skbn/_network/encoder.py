@@ -149,7 +149,7 @@ def learn_columns(
         each_column = observed_numbers(table.numbers, weights)
         for place, numbers in zip(table.numeric, each_column, strict=True):
             columns[place] = _learn_intervals(numbers, counter, max_bins)
-    columns |= dict.fromkeys(table.booleans, BOOLEAN)
+    columns |= {place: BOOLEAN for place in table.booleans if columns[place] is not EMPTY}
     return [columns[place] for place in range(len(columns))]
 
 

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_float_dtype
 
+from skbn._network.columns import as_table
 from skbn._network.encoder import EMPTY
 from skbn._network.nodes import Nodes
 from skbn._validation import column_names, to_array
@@ -65,6 +67,7 @@ def value_frame(nodes: Nodes, states: np.ndarray) -> pd.DataFrame:
 
 def fill_gaps(nodes: Nodes, X: Any, states: np.ndarray) -> Any:
     """Return a copy of X whose gaps hold the values that stand for ``states``."""
+    X = as_table(X)
     names = column_names(X, "X")
     if names is None:
         frame = pd.DataFrame(to_array(X), copy=True)
@@ -90,6 +93,8 @@ def _fill_column(given: pd.Series, values: np.ndarray) -> pd.Series:
     if isinstance(given.dtype, pd.CategoricalDtype):
         needed = pd.Series(values[gaps]).dropna().unique()
         given = given.cat.add_categories([v for v in needed if v not in given.cat.categories])
+    elif values.dtype == bool and is_float_dtype(given) and not gaps.all():
+        values = values.astype(float)  # this column spells booleans as 0 and 1
     try:
         filled = given.mask(gaps, values)
     except TypeError:  # such as 2.5 in a column of integers
