@@ -17,6 +17,7 @@ from skbn._network.inference.elimination import Outputs
 from skbn._network.inference.exact import solve_parts
 from skbn._network.inference.forward import count_observed_cells
 
+# Even few gaps need these rounds, as they may hide most of what a rare state would show.
 _GRAPH_ROUNDS = 8
 _WARM_UP_ROUNDS = 3
 _MAX_TABLE_ROUNDS = 20
