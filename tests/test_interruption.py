@@ -1,5 +1,6 @@
-"""Ctrl-C ends inference that would take minutes. Times are CPU time, which load leaves alone."""
+"""Ctrl-C ends work that would take minutes. Times are CPU time, which load leaves alone."""
 
+import gc
 import signal
 import sys
 import time
@@ -10,12 +11,16 @@ import pytest
 from pgmpy.base import DAG
 
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
+from skbn import CodeBERTEntityVectorizer
+from skbn.datasets import load_question_entities
+from tests.conftest import run_python
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sets a timer signal")
 
 
 @contextmanager
 def ctrl_c_after(seconds):
+    gc.disable()  # Python ignores an interrupt that lands in the destructor of some earlier object
     previous = signal.signal(signal.SIGPROF, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
@@ -23,6 +28,7 @@ def ctrl_c_after(seconds):
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.signal(signal.SIGPROF, previous)
+        gc.enable()
 
 
 def fit(edges, n_features, n_labels, **options):
@@ -59,3 +65,40 @@ def test_ctrl_c_stops_exact_inference_on_large_tables(n_jobs):
     model, X = fit(edges, len(pairs), 19, n_jobs=n_jobs)
     model.predict_proba(X[:2])
     assert_stops_in_time(lambda: model.predict_proba(X))
+
+
+@pytest.mark.parametrize("search", ["tabu", "exact"])
+def test_ctrl_c_stops_a_long_search(search):
+    X, Y = load_question_entities(return_X_y=True)
+    model = Classifier(search=search, n_restarts=2).fit(X.iloc[:, :3], Y.iloc[:, :3])  # compiles
+    assert_stops_in_time(lambda: model.set_params(n_restarts=10**6).fit(X, Y))
+
+
+def test_ctrl_c_stops_tagging():
+    entities = CodeBERTEntityVectorizer("compact", verbose=False)
+    entities.transform(["Load the model."])
+    texts = [f"Question {number} about Java. " * 100 for number in range(1000)]
+    assert_stops_in_time(lambda: entities.transform(texts))
+
+
+def test_an_interrupt_at_any_moment_is_a_keyboard_interrupt():
+    code = """
+        import signal
+        import numpy as np
+        from skbn import BayesianNetworkMultiLabelClassifier as Classifier
+        rng = np.random.default_rng(0)
+        X = rng.random((50, 8)) < 0.5
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for method in ("auto", "gibbs", "rejection"):
+            model = Classifier(inference=method, n_draws=20)
+            model.fit(X, X).predict(X[:2])
+            for delay in rng.uniform(0.0002, 0.003, 200):
+                try:
+                    signal.setitimer(signal.ITIMER_REAL, delay)
+                    for _ in range(100):
+                        model.fit(X, X).predict(X[:2])
+                    print("missed")
+                except KeyboardInterrupt:
+                    pass
+    """
+    assert run_python(code) == ""
