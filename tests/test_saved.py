@@ -1,6 +1,8 @@
-"""Pickles of other format versions. ``test_package.py`` checks the released files' predictions."""
+"""Pickles: those of released versions open, and new ones will."""
 
+import io
 import pickle
+import pickletools
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,28 @@ CLASSIFIERS = [name for name in saved_models.MODELS if name != "pipeline"]
 
 def released(name):
     return pickle.loads((saved_models.FOLDER / f"{name}.pickle").read_bytes())
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("name", saved_models.MODELS)
+def test_saved_models_still_load_and_predict_the_same(name):
+    model, X, expected = pickle.loads((saved_models.FOLDER / f"{name}.pickle").read_bytes())
+    assert_allclose(model.predict_proba(X), expected, atol=1e-9)
+    assert model.predict(X).shape == expected.shape
+
+
+@pytest.mark.parametrize("name", saved_models.MODELS)
+def test_pickles_name_no_private_part_of_the_package(name):
+    content = pickle.dumps(saved_models.fit(name)[0])
+    strings = {
+        argument
+        for _, argument, _ in pickletools.genops(io.BytesIO(content))
+        if type(argument) is str
+    }
+    assert {text for text in strings if text.startswith(("skbn", "pandas."))} <= {
+        "skbn",
+        "skbn.baselines",
+    }
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
