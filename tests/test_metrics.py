@@ -44,6 +44,19 @@ def test_constant_labels_do_not_spoil_the_ranking_scores():
         macro_roc_auc(Y, scores[:2])
 
 
+@given(st.integers(0, 10**6), st.integers(2, 60), st.sampled_from([0, 1, 9]))
+def test_the_ranking_scores_are_scikit_learns(seed, n_rows, decimals):
+    rng = np.random.default_rng(seed)
+    y = np.append([0, 1], rng.integers(2, size=n_rows - 2))
+    scores, weights = rng.normal(y).round(decimals), rng.exponential(size=n_rows)
+    for ours, theirs in [
+        (macro_average_precision, metrics.average_precision_score),
+        (macro_roc_auc, metrics.roc_auc_score),
+    ]:
+        expected = theirs(y, scores, sample_weight=weights)
+        assert_allclose(ours(y, scores, sample_weight=weights), expected)
+
+
 def test_log_loss_counts_the_zeros():
     assert_allclose(
         label_log_loss([[1, 0], [0, 0]], [[0.8, 0.1], [0.3, 0.4]]),

@@ -271,7 +271,7 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
         which becomes ``HIDDEN`` and so equals no prediction.
         """
         names = self.label_names_.tolist()
-        states = np.full((n_samples, len(names)), np.nan)
+        states = np.full((n_samples, len(names)), np.nan, order="F")
         labels = to_named_table(labels, names, n_samples, role)
         if column_names(labels, role) == [] and not is_truth:
             return states

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 NEVER = 1.0  # no probability lies above this threshold
 # With this many positives, a label's own rows and the model's probabilities count equally.
@@ -31,18 +32,33 @@ def list_candidates(probabilities: np.ndarray, y: np.ndarray, weights: np.ndarra
     trust = n_true / (n_true + _POSITIVES_FOR_HALF_TRUST)
     positives = weights * (trust * y + (1 - trust) * probabilities)
 
-    distinct, place_of_row = np.unique(probabilities, return_inverse=True)
-    next_lower = np.append(0, distinct)[:-1]
+    levels, n_predicted, n_hits = count_from_the_top(probabilities, positives, weights)
+    next_lower = np.append(levels, 0)[1:]
     # No threshold predicts a probability of 0, and a label that never occurs is never predicted.
-    is_reachable = (distinct > 0) & (n_true > 0)
-    falling = np.flatnonzero(is_reachable)[::-1]
+    is_reachable = (levels > 0) & (n_true > 0)
     return Candidates(
-        thresholds=((distinct + next_lower) / 2)[falling],
-        probabilities=distinct[falling],
-        n_predicted=np.cumsum(np.bincount(place_of_row, weights)[falling]),
-        n_hits=np.cumsum(np.bincount(place_of_row, positives)[falling]),
+        thresholds=((levels + next_lower) / 2)[is_reachable],
+        probabilities=levels[is_reachable],
+        n_predicted=n_predicted[is_reachable],
+        n_hits=n_hits[is_reachable],
         n_positives=positives.sum(),
     )
+
+
+def count_from_the_top(
+    scores: np.ndarray, positives: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the distinct scores, falling, and the weight and the positives down to each.
+
+    >>> scores, positives = np.array([0.2, 0.9, 0.2]), np.array([0, 1, 1])
+    >>> [part.tolist() for part in count_from_the_top(scores, positives, np.ones(3))]
+    [[0.9, 0.2], [1.0, 3.0], [1.0, 2.0]]
+    """
+    level_of_row, levels = pd.factorize(scores)  # hashing is quick when many rows share a score
+    falling = np.argsort(levels)[::-1]
+    n_rows = np.cumsum(np.bincount(level_of_row, weights)[falling])
+    n_positives = np.cumsum(np.bincount(level_of_row, positives)[falling])
+    return levels[falling], n_rows, n_positives
 
 
 def best_f_score(candidates: Candidates, beta: float) -> float:

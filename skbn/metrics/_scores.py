@@ -1,12 +1,16 @@
-"""Scores of each label, and their averages."""
+"""Scores of each label, and their averages.
+
+scikit-learn has each of them for one label, but checks its input for longer than a small network
+takes to fit. The tests hold these to its values.
+"""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn import metrics
 
+from skbn._classifiers.threshold_search import count_from_the_top
 from skbn._validation import (
     column_names,
     match_names,
@@ -161,7 +165,9 @@ def average_precision(column: Column) -> float:
     truth, output, weights = column
     if not truth.any():
         return np.nan
-    return float(metrics.average_precision_score(truth, output, sample_weight=weights))
+    _, n_predicted, n_hits = count_from_the_top(output, weights * truth, weights)
+    new_hits = np.diff(n_hits, prepend=0)
+    return float(np.average(n_hits / n_predicted, weights=new_hits))
 
 
 def log_loss(columns: list[Column]) -> float:
@@ -189,7 +195,10 @@ def _roc_auc(column: Column) -> float:
     truth, output, weights = column
     if truth.all() or not truth.any():
         return np.nan
-    return float(metrics.roc_auc_score(truth, output, sample_weight=weights))
+    _, n_false_alarms, n_hits = count_from_the_top(output, weights * truth, weights * ~truth)
+    true_positive_rates = np.append(0, n_hits / n_hits[-1])
+    false_positive_rates = np.append(0, n_false_alarms / n_false_alarms[-1])
+    return float(np.trapezoid(true_positive_rates, false_positive_rates))
 
 
 def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
