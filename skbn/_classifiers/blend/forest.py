@@ -1,7 +1,7 @@
 """One forest of extra trees for all the labels, which scikit-learn grows and we keep as arrays.
 
 scikit-learn's own trees hold every label's value at every node, in double precision. These arrays
-take a quarter of that room, outlive its releases, and answer a single row far sooner.
+take a fraction of that room, outlive its releases, and answer a single row far sooner.
 """
 
 from typing import TypedDict
@@ -87,12 +87,19 @@ def _add_leaf_values(
     children: np.ndarray,
     leaf_values: np.ndarray,
 ) -> None:
-    for root in roots:
-        for row in range(len(X)):
-            node = root
-            while columns[node] >= 0:
-                is_above = X[row, columns[node]] > thresholds[node]
-                node = children[node, int(is_above)]
+    for row in range(len(X)):
+        # All the trees step down together, so that their waits for memory overlap.
+        nodes = roots.copy()
+        is_moving = True
+        while is_moving:
+            is_moving = False
+            for tree in range(len(nodes)):
+                node = nodes[tree]
+                if columns[node] >= 0:
+                    is_above = X[row, columns[node]] > thresholds[node]
+                    nodes[tree] = children[node, int(is_above)]
+                    is_moving = True
+        for node in nodes:
             leaf = children[node, 0]
             for label in range(sums.shape[1]):
                 sums[row, label] += leaf_values[leaf, label]
