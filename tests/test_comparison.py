@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from skbn import BayesianNetwork, BayesianNetworkClassifier, ConditionalBayesianNetworkClassifier
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
 from skbn.inspection import compare_networks
-from skbn.inspection._dependence import compare_pairs
+from skbn.inspection._odds_ratios import compare_odds_ratios
 from tests.oracles import random_data
 
 
@@ -52,7 +52,8 @@ def test_the_statistic_is_the_deviance_of_a_log_linear_model(n_a, n_b):
     b[:100] = np.minimum(a * sample, n_b - 1)[:100]
     a[-20:] = -1
     states = np.array([a, b], np.int16)
-    statistic, freedom = compare_pairs(states, np.array([n_a, n_b]), np.array([[0, 1]]), sample)
+    n_states, pairs = np.array([n_a, n_b]), np.array([[0, 1]])
+    statistic, freedom = compare_odds_ratios(states, n_states, pairs, sample)
 
     counts = pd.DataFrame({"s": sample, "a": a, "b": b})[:-20].astype(str).value_counts()
     cells = counts.index.to_frame()
@@ -144,3 +145,12 @@ def test_networks_without_edges_do_not_differ():
 def test_samples_that_do_not_match_are_refused(first, second, message):
     with pytest.raises(ValueError, match=message):
         compare(BayesianNetwork(), first, second)
+
+
+@pytest.mark.parametrize("categorical_sample", [0, 1])
+def test_numbers_that_either_sample_calls_categories_are_not_binned(categorical_sample):
+    shop = np.arange(400) % 6
+    samples = [pd.DataFrame({"shop": shop, "sold": shop % 2})] * 2
+    samples[categorical_sample] = samples[0].astype({"shop": "category"})
+    result = compare(BayesianNetwork(max_bins=2), *samples, n_permutations=1)
+    assert_allclose(result.pairs[["cramers_v_1", "cramers_v_2"]], [[1, 1]])

@@ -8,18 +8,22 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from scipy import sparse
 from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Binarizer
 
 from skbn import (
     BayesianNetwork,
     BayesianNetworkClassifier,
     BayesianNetworkMultiLabelClassifier,
     ConditionalBayesianNetworkClassifier,
+    TunedThresholdMultiLabelClassifier,
 )
 from skbn._network.arrays import HIDDEN
 from skbn.inspection import evidence_effects
 from skbn.plotting import plot_evidence_effects
-from tests.oracles import enumerate_marginals
+from tests.oracles import enumerate_marginals, random_data
 
 
 @pytest.fixture(scope="module")
@@ -113,3 +117,15 @@ def test_what_has_no_effects_is_named(chain):
         evidence_effects(BayesianNetwork().fit(X), X[:1])
     with pytest.raises(ValueError, match="one row, but has 2"):
         evidence_effects(BayesianNetworkMultiLabelClassifier().fit(X, Y), X[:2])
+
+
+def test_wrappers_are_seen_through():
+    X, Y = random_data(3)
+    pipe = make_pipeline(
+        Binarizer(),
+        "passthrough",
+        TunedThresholdMultiLabelClassifier(BayesianNetworkMultiLabelClassifier()),
+    )
+    search = GridSearchCV(pipe, {}, cv=2).fit(3.0 * X, Y)
+    expected = evidence_effects(BayesianNetworkMultiLabelClassifier().fit(X, Y), X[:1])
+    assert_frame_equal(evidence_effects(FrozenEstimator(search), 3.0 * X[:1]), expected)

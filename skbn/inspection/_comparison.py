@@ -2,22 +2,18 @@
 
 from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
-from sklearn.utils import check_consistent_length, check_scalar
+from sklearn.base import is_classifier
+from sklearn.utils import check_scalar
 from sklearn.utils.parallel import Parallel, delayed
 
 from skbn._network.base import to_seed
-from skbn._sklearn import count_rows
-from skbn.inspection._dependence import compare_pairs, count_pair, to_z_scores
-from skbn.inspection._rows import Refitter, stack_rows
-
-Pair = tuple[str, str]  # two nodes, in alphabetical order
-
-_STRENGTHS = ["correlation_1", "correlation_2", "cramers_v_1", "cramers_v_2"]
+from skbn.inspection._refit import Refitter, spawn_seeds
+from skbn.inspection._samples import pool_samples
+from skbn.inspection._splits import STRENGTHS, SplitComparer
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +62,7 @@ def compare_networks(
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> NetworkComparison:
-    """Test whether nodes depend on each other differently in two samples, and find which do.
+    """Test whether the columns depend on each other differently in two samples.
 
     Even random halves of one sample give graphs that differ in many edges. So the rows are pooled
     and split at random many times, both networks are learned again on each split, and the real
@@ -87,7 +83,7 @@ def compare_networks(
     random_state : int, RandomState instance or None, default=None
         Seeds the splits, and a search that has no seed of its own.
     n_jobs : int, default=None
-        Workers.
+        The number of parallel jobs.
 
     Returns
     -------
@@ -95,11 +91,14 @@ def compare_networks(
 
     Notes
     -----
-    Each pair of nodes that either network joins gets a likelihood-ratio statistic for having the
-    same odds ratios in both samples. A pair's p-value is the share of splits whose *largest*
-    statistic is as high as its own, which corrects for the number of pairs and for their choice
-    by the search. The overall p-value combines two tests: of the largest statistic, which finds
-    one big change, and of their sum, which finds many small ones.
+    An odds ratio says how much one node's state changes the odds of another's. Each pair of nodes
+    that either network joins gets a likelihood-ratio statistic, which grows with the difference
+    between its odds ratios in the two samples.
+
+    A pair's p-value is the share of splits whose *largest* statistic is as high as its own. That
+    corrects for the number of pairs, and for their choice by the search. The overall p-value
+    combines two tests: of the largest statistic, which finds one big change, and of their sum,
+    which finds many small ones.
 
     Examples
     --------
@@ -117,115 +116,38 @@ def compare_networks(
     """
     check_scalar(n_permutations, "n_permutations", Integral, min_val=1)
     check_scalar(alpha, "alpha", Real, min_val=0, max_val=1)
-    (X1, y1), (X2, y2) = _read_sample(first, "first"), _read_sample(second, "second")
-    if (y1 is None) != (y2 is None):
-        raise ValueError("Only one of the samples has a y. Pass both as (X, y).")
-    y = None if y1 is None else stack_rows(y1, y2, "y")
+    X, y, sample_of_row = pool_samples(first, second)
     seed = to_seed(random_state)
-    pool = _Pool(Refitter(estimator, stack_rows(X1, X2, "X"), y, seed))
-    sample_of_row = np.repeat([0, 1], [count_rows(X1), count_rows(X2)])
+    refitter = Refitter(estimator, X, y, seed)
+    comparer = SplitComparer(refitter)
 
-    real = pool.compare(sample_of_row, seed)
-    seeds = np.random.default_rng(seed).integers(2**31, size=n_permutations).tolist()
-    by_chance = Parallel(n_jobs)(delayed(pool.shuffle)(sample_of_row, own) for own in seeds)
+    real = comparer.compare(sample_of_row, seed)
+    by_chance = Parallel(n_jobs)(
+        delayed(comparer.compare_at_random)(sample_of_row, split_seed)
+        for split_seed in spawn_seeds(seed, n_permutations)
+    )
     # The real split counts as one of the random ones, which keeps the test exact.
-    largest, total, n_different = np.transpose([real.summarize(), *by_chance])
+    splits = pd.DataFrame([real.summary, *by_chance])
+    largest_z_scores = splits["largest_z_score"].to_numpy()
 
     pairs = pd.DataFrame(real.pairs, columns=["node_a", "node_b"])
-    pairs["p_value"] = (largest >= real.z_scores[:, None]).mean(axis=1)
-    pairs["edge_1"], pairs["edge_2"] = real.is_joined
-    strengths = [pool.measure_strengths(pair, sample_of_row) for pair in real.pairs]
-    pairs[_STRENGTHS] = np.reshape(strengths, (-1, len(_STRENGTHS)))
+    pairs["p_value"] = np.array([np.mean(largest_z_scores >= z) for z in real.z_scores])
+    pairs["edge_1"], pairs["edge_2"] = real.is_edge
+    strengths = [comparer.measure_strengths(pair, sample_of_row) for pair in real.pairs]
+    pairs[STRENGTHS] = np.reshape(strengths, (-1, len(STRENGTHS)))
+    clearest_first = np.argsort(-real.z_scores, kind="stable")
     return NetworkComparison(
-        p_value=_combine_tests(largest, total),
-        pairs=pairs.iloc[np.argsort(-real.z_scores, kind="stable")].reset_index(drop=True),
+        p_value=_combined_p_value(splits[["largest_z_score", "total_excess"]]),
+        pairs=pairs.iloc[clearest_first].reset_index(drop=True),
         alpha=alpha,
-        n_different_edges=int(n_different[0]),
-        n_different_edges_by_chance=n_different[1:].astype(int),
-        has_labels=hasattr(pool.refitter.network, "label_names_"),
+        n_different_edges=real.summary.n_different_edges,
+        n_different_edges_by_chance=splits["n_different_edges"].to_numpy()[1:],
+        has_labels=is_classifier(refitter.network),
     )
 
 
-class _Difference(NamedTuple):
-    """How the two sides of one split differ, in each pair that either side's network joins."""
-
-    pairs: list[Pair]
-    is_joined: np.ndarray  # (2, n_pairs)
-    z_scores: np.ndarray
-    total: float  # the sum of the statistics, less what chance would give
-
-    def summarize(self) -> tuple[float, float, int]:
-        n_different_edges = np.count_nonzero(self.is_joined[0] != self.is_joined[1])
-        return self.z_scores.max(initial=-np.inf), self.total, int(n_different_edges)
-
-
-class _Pool:
-    """The rows of both samples, in states that were chosen without regard to the sample."""
-
-    def __init__(self, refitter: Refitter) -> None:
-        self.refitter = refitter
-        columns = {node: column.cat for node, column in refitter.states().items()}
-        self._places = {node: place for place, node in enumerate(columns)}
-        self._states = np.array([column.codes for column in columns.values()], np.int16)
-        self._n_states = np.array([len(column.categories) for column in columns.values()])
-        is_binned = np.array([column.ordered for column in columns.values()])
-        self._is_ordered = is_binned | (self._n_states == 2)
-
-    def compare(self, sample_of_row: np.ndarray, seed: int) -> _Difference:
-        skeletons = []
-        for sample in (0, 1):
-            edges = self.refitter.learn_edges(np.flatnonzero(sample_of_row == sample), seed)
-            skeletons.append({(min(edge), max(edge)) for edge in edges})
-        pairs = sorted(skeletons[0] | skeletons[1])
-        is_joined = np.array([[pair in own for pair in pairs] for own in skeletons], bool)
-        ends = np.array([self._places[node] for pair in pairs for node in pair], np.int64)
-        statistics, freedom = compare_pairs(
-            self._states, self._n_states, ends.reshape(-1, 2), sample_of_row
-        )
-        statistics = statistics.round(9)  # splits that tie must not be told apart by rounding
-        total = np.sum((statistics - freedom) / np.sqrt(freedom)).round(6)
-        return _Difference(pairs, is_joined, to_z_scores(statistics, freedom), total)
-
-    def shuffle(self, sample_of_row: np.ndarray, seed: int) -> tuple[float, float, int]:
-        shuffled = np.random.default_rng(seed).permutation(sample_of_row)
-        return self.compare(shuffled, seed).summarize()
-
-    def measure_strengths(self, pair: Pair, sample_of_row: np.ndarray) -> list[float]:
-        """Return the pair's ``_STRENGTHS``."""
-        a, b = (self._places[node] for node in pair)
-        n_a, n_b = self._n_states[[a, b]]
-        tables = count_pair(self._states[a], self._states[b], n_a, n_b, sample_of_row)
-        correlations, cramers_vs = np.transpose([_strengths_of(table) for table in tables])
-        if not self._is_ordered[[a, b]].all():
-            correlations[:] = np.nan
-        return [*correlations, *cramers_vs]
-
-
-def _read_sample(sample: Any, role: str) -> tuple[Any, Any]:
-    if not isinstance(sample, tuple):
-        sample = (sample,)
-    if len(sample) not in (1, 2):
-        raise ValueError(f"{role} must be X or (X, y), but is a tuple of {len(sample)} items.")
-    X, y = sample if len(sample) == 2 else (sample[0], None)
-    if count_rows(X) == 0:
-        raise ValueError(f"{role} has no rows.")
-    check_consistent_length(X, y)
-    return X, y
-
-
-def _strengths_of(table: np.ndarray) -> tuple[float, float]:
-    """Return the correlation and Cramér's V of a table of counts; 0 if a node never varies."""
-    occurring = table[table.any(axis=1)][:, table.any(axis=0)]
-    if min(occurring.shape) < 2:
-        return 0.0, 0.0
-    covariance = np.cov(np.indices(table.shape).reshape(2, -1), aweights=table.ravel(), ddof=0)
-    correlation = covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1])
-    margins = np.outer(occurring.sum(axis=1), occurring.sum(axis=0))
-    chi2_per_row = max(np.sum(occurring**2 / margins) - 1, 0)
-    return correlation, np.sqrt(chi2_per_row / (min(occurring.shape) - 1))
-
-
-def _combine_tests(*statistics: np.ndarray) -> float:
+def _combined_p_value(statistics: pd.DataFrame) -> float:
     """Return the share of splits whose best rank, in any statistic, is as good as the first's."""
-    best_ranks = rankdata(np.negative(statistics), method="max", axis=1).min(axis=0)
-    return float(np.mean(best_ranks <= best_ranks[0]))
+    ranks = statistics.rank(ascending=False, method="max")  # 1 for the largest
+    best_ranks = ranks.min(axis="columns")
+    return float(np.mean(best_ranks <= best_ranks.iloc[0]))

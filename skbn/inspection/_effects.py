@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import is_classifier
 
 from skbn._classifiers.conditional import ConditionalBayesianNetworkClassifier
 from skbn._classifiers.multiclass import BayesianNetworkClassifier
-from skbn._network.arrays import HIDDEN
-from skbn._unwrap import feature_names, unwrap
-from skbn._validation import match_columns, to_array
+from skbn._unwrap import feature_names, feature_nodes, unwrap
+from skbn._validation import column_names, match_columns, to_array
+from skbn.inspection._states import has_one_target, observed_states, transform_row
 
 Reason = tuple[str, Any]  # what was seen, and its state
 
@@ -32,8 +33,9 @@ def evidence_effects(estimator: Any, X: Any, known_labels: Any = None) -> pd.Dat
     Returns
     -------
     DataFrame
-        An entry is a probability given all the evidence, less that with one piece hidden. Pieces
-        that say the same cover for each other, so the effects need not add up.
+        Each entry is a label's probability given all the evidence, minus its probability with one
+        piece hidden. Two pieces that say the same thing can stand in for each other, so the
+        effects need not add up.
 
         There is a column for each label, or for each ``(label, class)`` of a
         ``BayesianNetworkClassifier``. There is a row for each observed feature, indexed by its
@@ -62,15 +64,18 @@ def evidence_effects(estimator: Any, X: Any, known_labels: Any = None) -> pd.Dat
         reasons, rows = _hide_each_feature(classifier, transformers, X)
 
     known = _read_known(classifier, known_labels)
-    without_feature = _probabilities(classifier, rows, known)
-    whole_row, with_all = rows[-1:], without_feature[-1]
-    without_label = [
-        _probabilities(classifier, whole_row, {**known, hidden: None}) for hidden in known
-    ]
-    reasons += [(f"known {label}", value) for label, value in known.items()]
-    effects = with_all - np.vstack([without_feature[:-1], *without_label])
+    *without_a_feature, with_all = _predict(classifier, rows, known)
+
+    whole_row = rows[-1:]
+    without_a_label = []
+    for label, value in known.items():
+        reasons.append((f"known {label}", value))
+        (probabilities,) = _predict(classifier, whole_row, known | {label: None})
+        without_a_label.append(probabilities)
+
+    effects = [with_all - without for without in without_a_feature + without_a_label]
     index = pd.MultiIndex.from_tuples(reasons, names=["feature", "state"])
-    return pd.DataFrame(effects, index, _outcomes(classifier))
+    return pd.DataFrame(effects, index, _outcomes(classifier), dtype=float)
 
 
 def _omit_each_word(transformers: list[Any], X: Any) -> tuple[list[Reason], Any]:
@@ -80,70 +85,69 @@ def _omit_each_word(transformers: list[Any], X: Any) -> tuple[list[Reason], Any]
             "ConditionalBayesianNetworkClassifier has no nodes for features, so cannot hide one. "
             "Only in make_entity_pipeline can it leave out a title's words instead."
         )
-    *earlier, encoder = transformers
-    reasons, questions = encoder.omit_each(_transform(earlier, X))
+    *earlier_steps, encoder = transformers
+    for step in earlier_steps:
+        X = step.transform(X)
+    reasons, questions = encoder.omit_each(X)
     return reasons, encoder.transform(questions)
 
 
 def _hide_each_feature(
     classifier: Any, transformers: list[Any], X: Any
 ) -> tuple[list[Reason], Any]:
-    """Return the observed features, and a row with a gap for each, then one without gaps."""
-    X = _transform(transformers, X)
-    table = classifier._read_evidence(X)
-    if table.shape[0] != 1:
-        raise ValueError(f"X must hold one row, but has {table.shape[0]}.")
-    _, (states,) = classifier._condition(table, slice(0, 1))
-    observed = np.flatnonzero(states != HIDDEN)
+    """Return the observed features, and a copy of the row without each, then one with all."""
+    row = transform_row(transformers, X)
+    states = observed_states(classifier, row)
+    nodes = feature_nodes(classifier)
     names = feature_names(classifier, transformers)
-    states_by_node = list(classifier.network_.states_.values())
-    reasons = [(names[node], states_by_node[node][states[node]]) for node in observed]
+    observed = [place for place, node in enumerate(nodes) if node in states]
+    reasons = [(names[place], states[nodes[place]]) for place in observed]
 
-    columns = classifier._columns
-    rows = np.tile(_to_objects(match_columns(classifier, X)), (len(observed) + 1, 1))
-    rows[np.arange(len(observed)), observed] = np.nan
-    return reasons, rows if columns is None else pd.DataFrame(rows, columns=columns)
-
-
-def _transform(transformers: list[Any], X: Any) -> Any:
-    for transformer in transformers:
-        X = transformer.transform(X)
-    return X
+    row = match_columns(classifier, row)
+    copies = np.tile(_with_room_for_nan(row), (len(observed) + 1, 1))
+    for copy, place in enumerate(observed):
+        copies[copy, place] = np.nan
+    columns = column_names(row, "X")
+    return reasons, copies if columns is None else pd.DataFrame(copies, columns=columns)
 
 
-def _to_objects(row: Any) -> np.ndarray:
-    """Return the cells as they are, in an array that can also hold gaps."""
-    if isinstance(row, pd.DataFrame):
-        return row.to_numpy(object)
-    return to_array(row.toarray() if hasattr(row, "toarray") else row).astype(object)
+def _with_room_for_nan(row: Any) -> np.ndarray:
+    """Return the cells in an array that can also hold missing values."""
+    cells = row.toarray() if sparse.issparse(row) else to_array(row)
+    return cells.astype(float if cells.dtype.kind in "biuf" else object)
 
 
 def _read_known(classifier: Any, known_labels: Any) -> dict[str, Any]:
     """Return the class of each label that is known, in whatever form they came."""
     if known_labels is None:
         return {}
-    states = _to_objects(classifier._read_given_labels(known_labels, 1, "known_labels"))[0]
-    return {
-        label: classes[int(state)]
-        for (label, classes), state in zip(_classes(classifier).items(), states, strict=True)
-        if not pd.isna(state)
-    }
+    (states,) = _with_room_for_nan(classifier._read_given_labels(known_labels, 1, "known_labels"))
+    known = {}
+    for (label, classes), state in zip(_classes(classifier).items(), states, strict=True):
+        if not np.isnan(state):
+            known[label] = classes[int(state)]
+    return known
 
 
 def _classes(classifier: Any) -> dict[str, list[Any]]:
-    is_one_target = getattr(classifier.classes_, "ndim", None) == 1
-    each = [classifier.classes_] if is_one_target else classifier.classes_
-    return {label: own.tolist() for label, own in zip(classifier.label_names_, each, strict=True)}
+    """Return the classes of each label."""
+    classes = [classifier.classes_] if has_one_target(classifier) else classifier.classes_
+    return dict(zip(classifier.label_names_, map(np.ndarray.tolist, classes), strict=True))
 
 
 def _outcomes(classifier: Any) -> pd.Index:
+    """Return the labels or, where each may have many classes, the pairs of label and class."""
     if not isinstance(classifier, BayesianNetworkClassifier):
         return pd.Index(classifier.label_names_)
-    pairs = [(label, own) for label, classes in _classes(classifier).items() for own in classes]
+    pairs = [(label, name) for label, names in _classes(classifier).items() for name in names]
     return pd.MultiIndex.from_tuples(pairs, names=["label", "class"])
 
 
-def _probabilities(classifier: Any, rows: Any, known: dict[str, Any]) -> np.ndarray:
-    """Return a column for each of the outcomes."""
-    marginals = classifier._marginals(rows, known or None)
-    return np.hstack(marginals) if isinstance(marginals, list) else marginals
+def _predict(classifier: Any, rows: Any, known: dict[str, Any]) -> np.ndarray:
+    """Return a column of probabilities for each of the outcomes."""
+    probabilities = classifier.predict_proba(rows, known_labels=known or None)
+    if isinstance(probabilities, list):  # an array for each target
+        return np.hstack(probabilities)
+    if has_one_target(classifier) and not isinstance(classifier, BayesianNetworkClassifier):
+        return probabilities[:, -1:]  # of the second class
+    return probabilities

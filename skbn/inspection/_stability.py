@@ -1,7 +1,6 @@
 """How often each edge comes back when the rows are resampled, and the graph of those that do."""
 
 from collections import Counter
-from itertools import chain
 from numbers import Integral, Real
 from typing import Any
 
@@ -12,7 +11,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.parallel import Parallel, delayed
 
 from skbn._network.base import to_seed
-from skbn.inspection._rows import Edge, Refitter
+from skbn.inspection._refit import Edge, Refitter, spawn_seeds, to_pair
 
 _COLUMNS = ["node_a", "node_b", "frequency", "parent", "child", "direction"]
 
@@ -28,6 +27,9 @@ def edge_stability(
 ) -> pd.DataFrame:
     """Count how often each edge comes back when the graph is learned on bootstrap samples.
 
+    A bootstrap sample has as many rows as the data, drawn from them with replacement. An edge that
+    few samples bring back is likely to be an accident of these rows.
+
     Parameters
     ----------
     estimator : estimator
@@ -42,22 +44,24 @@ def edge_stability(
     random_state : int, RandomState instance or None, default=None
         Seeds the samples, and a search that has no seed of its own.
     n_jobs : int, default=None
-        Workers.
+        The number of parallel jobs.
 
     Returns
     -------
     DataFrame
-        A row for each pair of nodes ever joined, the steadiest first. ``node_a`` and ``node_b``
-        name the pair in alphabetical order, so tables can be merged on them. ``frequency`` is the
-        share of graphs that join the pair either way. ``parent`` and ``child`` are the more common
-        way round, and ``direction`` is the share of those graphs that point this way.
+        A row for each pair of nodes ever joined, the most stable first.
+
+        - ``node_a``, ``node_b``: the pair in alphabetical order, so tables can be merged on them.
+        - ``frequency``: the share of graphs that join the pair, in either direction.
+        - ``parent``, ``child``: the more common direction.
+        - ``direction``: among the graphs that join the pair, the share with that direction.
 
     Notes
     -----
-    Equivalent graphs fit any data equally well, and the search picks among them by column order.
-    So each sample shuffles the columns of X and of y, unless ``search`` or ``expert_knowledge``
-    may refer to them by number. Ties between a feature and a label still go towards the label, so
-    even a steady direction is no evidence of cause.
+    Often an edge fits the data equally well in either direction, and the search then decides by
+    column order. So each sample shuffles the columns of X and of y, unless ``search`` or
+    ``expert_knowledge`` may refer to them by number. Ties between a feature and a label still go
+    towards the label, so even a stable direction is no evidence of cause.
 
     Examples
     --------
@@ -86,9 +90,9 @@ def averaged_network(
 ) -> Any:
     """Fit a network whose edges are those that come back in most bootstrap samples.
 
-    The edges of :func:`edge_stability` are added steadiest first, each the more common way round.
-    One that would close a cycle or exceed ``max_parents`` is reversed if some sample had it that
-    way, and is left out if not.
+    The edges of :func:`edge_stability` are added, the most stable first, each in its more common
+    direction. One that would close a cycle or exceed ``max_parents`` is reversed if some sample had
+    it that way, and is left out if not.
 
     Parameters
     ----------
@@ -105,7 +109,7 @@ def averaged_network(
     random_state : int, RandomState instance or None, default=None
         Seeds the samples, and a search that has no seed of its own.
     n_jobs : int, default=None
-        Workers.
+        The number of parallel jobs.
 
     Returns
     -------
@@ -130,14 +134,15 @@ def averaged_network(
     seed = to_seed(random_state)
     refitter = Refitter(estimator, X, y, seed)
     stability = _count_edges(refitter, n_bootstraps, seed, n_jobs)
-    steady = stability[stability["frequency"] >= min_frequency]
+    stable = stability[stability["frequency"] >= min_frequency]
 
     # Some searches are not bound by max_parents.
-    most_parents = max(map(len, refitter.network.parents_.values()))
-    edges = _acyclic_edges(steady, max(refitter.network.max_parents, most_parents))
-    own_names = {shown: own for own, shown in refitter.names.items()}
-    network = refitter.new_network(seed)
-    network.set_params(search=[(own_names[parent], own_names[child]) for parent, child in edges])
+    most_parents_learned = max(len(parents) for parents in refitter.network.parents_.values())
+    max_parents = max(refitter.network.max_parents, most_parents_learned)
+    node_of = {shown: node for node, shown in refitter.shown_names.items()}
+    edges = [(node_of[a], node_of[b]) for a, b in _acyclic_edges(stable, max_parents)]
+
+    network = refitter.new_network(seed).set_params(search=edges)
     network.fit(refitter.X, refitter.y)
     return make_pipeline(*refitter.transformers, network) if refitter.transformers else network
 
@@ -145,14 +150,18 @@ def averaged_network(
 def _count_edges(
     refitter: Refitter, n_bootstraps: int, seed: int, n_jobs: int | None
 ) -> pd.DataFrame:
-    seeds = np.random.default_rng(seed).integers(2**31, size=n_bootstraps).tolist()
-    graphs = Parallel(n_jobs)(delayed(_bootstrap_edges)(refitter, own) for own in seeds)
-    counts = Counter(chain.from_iterable(graphs))
+    graphs = Parallel(n_jobs)(
+        delayed(_bootstrap_edges)(refitter, sample_seed)
+        for sample_seed in spawn_seeds(seed, n_bootstraps)
+    )
+    counts = Counter(edge for graph in graphs for edge in graph)
     rows = []
-    for a, b in sorted({(min(edge), max(edge)) for edge in counts}):
+    for a, b in sorted({to_pair(edge) for edge in counts}):
         n_joined = counts[a, b] + counts[b, a]
-        usual = (a, b) if counts[a, b] >= counts[b, a] else (b, a)
-        rows.append((a, b, n_joined / n_bootstraps, *usual, counts[usual] / n_joined))
+        parent, child = (a, b) if counts[a, b] >= counts[b, a] else (b, a)
+        frequency = n_joined / n_bootstraps
+        direction = counts[parent, child] / n_joined
+        rows.append((a, b, frequency, parent, child, direction))
     table = pd.DataFrame(rows, columns=_COLUMNS)
     return table.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
 
@@ -160,22 +169,25 @@ def _count_edges(
 def _bootstrap_edges(refitter: Refitter, seed: int) -> list[Edge]:
     rng = np.random.default_rng(seed)
     rows = rng.integers(refitter.n_samples, size=refitter.n_samples)
-    return refitter.learn_edges(rows, seed, shuffler=rng)
+    return refitter.learn_edges(rows, seed, column_shuffler=rng)
 
 
 def _acyclic_edges(stability: pd.DataFrame, max_parents: int) -> list[Edge]:
+    """Add the edges one by one, each in the first direction that keeps the graph valid."""
     # Edges that every graph has, such as the required ones, come first and so are always kept.
     ranked = stability.sort_values(["frequency", "direction"], ascending=False)
     parents: dict[str, list[str]] = {node: [] for node in [*ranked["parent"], *ranked["child"]]}
     for row in ranked.itertuples():
-        ways = [(row.parent, row.child)]
-        if row.direction < 1:  # a way that no sample took may be forbidden
-            ways.append((row.child, row.parent))
-        for parent, child in ways:
-            if len(parents[child]) < max_parents and child not in _ancestors(parent, parents):
+        directions = [(row.parent, row.child)]
+        if row.direction < 1:  # a direction that no sample took may be forbidden
+            directions.append((row.child, row.parent))
+        for parent, child in directions:
+            has_room = len(parents[child]) < max_parents
+            closes_cycle = child in _ancestors(parent, parents)
+            if has_room and not closes_cycle:
                 parents[child].append(parent)
                 break
-    return [(parent, child) for child, family in parents.items() for parent in family]
+    return [(parent, child) for child in parents for parent in parents[child]]
 
 
 def _ancestors(node: str, parents: dict[str, list[str]]) -> set[str]:
