@@ -1,15 +1,17 @@
 """Edge directions, bootstrap frequencies, the averaged network, and the names of nodes."""
 
 from graphlib import TopologicalSorter
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from numpy.testing import assert_allclose
+from joblib import parallel_config
 from pandas.testing import assert_frame_equal
 from scipy import sparse
+from scipy.special import rel_entr
+from scipy.stats import binomtest, multinomial
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -46,25 +48,50 @@ def test_an_edge_is_directed_if_no_equivalent_graph_reverses_it(seed):
     assert set(table.set_index(["parent", "child"]).query("not directed").index) == reversible
 
 
-def test_stability_counts_the_edges_of_refitted_graphs():
+def chance_that_bic_joins_a_bootstrap_sample(counts):
+    """Go through every 2 x 2 table that a sample can have, and add up those that BIC joins."""
+    n_rows = sum(counts)
+    tables = np.array([t for t in product(range(n_rows + 1), repeat=3) if sum(t) <= n_rows])
+    tables = np.column_stack([tables, n_rows - tables.sum(axis=1)])
+    chances = multinomial.pmf(tables, n_rows, np.divide(counts, n_rows))
+    cells = tables.reshape(-1, 2, 2)
+    independent = cells.sum(axis=2, keepdims=True) * cells.sum(axis=1, keepdims=True) / n_rows
+    likelihood_gains = rel_entr(cells, independent).sum(axis=(1, 2))
+    return chances[likelihood_gains > np.log(n_rows) / 2].sum()
+
+
+@pytest.mark.parametrize("counts", [(9, 7, 6, 8), (11, 4, 5, 10), (13, 2, 5, 10)])
+def test_a_frequency_is_the_chance_that_a_bootstrap_sample_has_the_edge(counts):
+    rows = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], counts, axis=0)
+    table = edge_stability(BayesianNetwork(pruning=None), rows, n_bootstraps=500, random_state=0)
+    (edge,) = table.itertuples()
+    chance = chance_that_bic_joins_a_bootstrap_sample(counts)
+    n_joined = round(500 * edge.frequency)
+    assert binomtest(n_joined, 500, chance).pvalue > 0.001
+    # Both directions score the same, so each is as likely.
+    assert binomtest(round(n_joined * edge.direction), n_joined).pvalue > 0.001
+
+
+def test_the_table_is_the_same_for_any_form_of_the_data_and_any_n_jobs():
     X, Y = random_data(3, n_samples=150)
     table = edge_stability(Classifier(), X, Y, n_bootstraps=20, random_state=0)
-    graphs = []
-    for seed in np.random.default_rng(0).integers(2**31, size=20):
-        rng = np.random.default_rng(seed)
-        rows = rng.integers(150, size=150)
-        shuffled = [pd.DataFrame(part[rows])[rng.permutation(part.shape[1])] for part in (X, Y)]
-        graphs.append(edge_set(Classifier().fit(*shuffled)))
-    assert len(table) == len({frozenset(edge) for graph in graphs for edge in graph})
-    for a, b, frequency, parent, child, direction in table.to_numpy():
-        this_way = np.mean([(parent, child) in graph for graph in graphs])
-        other_way = np.mean([(child, parent) in graph for graph in graphs])
-        assert_allclose([frequency, direction], [this_way + other_way, this_way / frequency])
-        assert direction >= 0.5
-        assert [a, b] == sorted([parent, child])
+    assert table["frequency"].is_monotonic_decreasing
+    assert table["direction"].between(0.5, 1).all()
+    ends = np.sort(table[["parent", "child"]].to_numpy())
+    assert table[["node_a", "node_b"]].to_numpy().tolist() == ends.tolist()
     pipe = make_pipeline(Binarizer(), Classifier())
     for scaled in (3.0 * X, sparse.csr_array(3.0 * X)):
-        assert_frame_equal(edge_stability(pipe, scaled, Y, n_bootstraps=20, random_state=0), table)
+        with parallel_config("threading"):
+            other = edge_stability(pipe, scaled, Y, n_bootstraps=20, random_state=0, n_jobs=2)
+        assert_frame_equal(other, table)
+
+
+@pytest.mark.parametrize("estimator", [Classifier(), BayesianNetworkClassifier()])
+def test_a_class_that_some_samples_lack_stops_nothing(estimator):
+    X = np.arange(40)[:, None] % 2
+    y = np.array(["rare"] + ["usual"] * 39)
+    table = edge_stability(estimator, X, y, n_bootstraps=20, random_state=0)
+    assert (table["frequency"] < 0.5).all()
 
 
 @pytest.mark.parametrize("convert", [np.ndarray.tolist, np.asarray, pl.DataFrame])
