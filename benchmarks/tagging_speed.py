@@ -13,7 +13,7 @@ import transformers
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
-from benchmarks.common import DATA, duration, print_table, ratio
+from benchmarks.common import DATA, duration, print_table, ratio, warm_time
 from skbn import BayesianNetworkMultiLabelClassifier, CodeBERTEntityVectorizer
 from skbn.datasets import load_question_entities, read_questions
 from skbn.metrics import get_scorer
@@ -25,7 +25,8 @@ from skbn.tagging._prose import prose_words
 from skbn.tagging._source import locate
 
 HAS_BFLOAT16 = has_bfloat16(torch.device("cpu"))
-PEER_WINDOW = 510  # tokens; the pipeline drops the rest of a longer text
+N_TEXTS = {"body": 80, "title": 400}
+TARGET = "4x"
 
 
 def uncached_time(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
@@ -44,25 +45,58 @@ def tagger(model: str, bfloat16: bool = True) -> Callable[..., Any]:
     return transform
 
 
-def tagging_rows(base: str, questions: Any) -> Iterator[list[str]]:
-    peer = transformers.pipeline("token-classification", base, aggregation_strategy="first")
+def peer_pipeline(model: str) -> Any:
+    """Return ``transformers.pipeline``, warm, and set to read long texts to their end as we do."""
+    folder = str(locate(model, None).folder)
+    peer = transformers.pipeline(
+        "token-classification", folder, aggregation_strategy="simple", stride=0, dtype=torch.float32
+    )
     peer(["Warm it up."])
+    return peer
 
-    def n_tokens(texts: list[str]) -> int:
-        return sum(map(len, peer.tokenizer(texts, add_special_tokens=False)["input_ids"]))
 
-    for column, n_texts in (("body", 120), ("title", 600)):
-        sample = questions[column].sample(30 * n_texts, random_state=0).tolist()
-        texts = [text for text in sample[:n_texts] if n_tokens([text]) <= PEER_WINDOW]
-        plain = n_tokens(texts) / uncached_time(peer, texts)
-        tuned = n_tokens(texts) / uncached_time(peer, sorted(texts, key=len), batch_size=8)
-        cases = [("base-size, bfloat16", base, True, texts, "4x")] if HAS_BFLOAT16 else []
-        cases.append(("base-size, float32", base, False, texts, "1.5x"))
-        cases.append(("compact", "compact", False, sample, "60x"))
-        for name, model, bfloat16, own, target in cases:
-            rate = n_tokens(own) / uncached_time(tagger(model, bfloat16), own)
-            peers = (f"{theirs:,.0f} ({ratio(rate / theirs)})" for theirs in (plain, tuned))
-            yield [f"{column}, {name}", f"{rate:,.0f}", *peers, target]
+def tagging_rows(base: str, questions: Any) -> Iterator[list[str]]:
+    """Give each side the same weights. Rates count the base-size model's tokens throughout."""
+    cases = [("compact", "compact", False, 5), ("base-size, float32", base, False, 1)]
+    if HAS_BFLOAT16:
+        cases.append(("base-size, bfloat16", base, True, 1))
+    for name, model, bfloat16, size_factor in cases:
+        ours = tagger(model, bfloat16)
+        peer = peer_pipeline(model)
+        for column, n_texts in N_TEXTS.items():
+            texts = questions[column].sample(size_factor * n_texts, random_state=0).tolist()
+            seconds = uncached_time(ours, texts)
+            plain = uncached_time(peer, texts)
+            by_length = sorted(texts, key=len)
+            batched = min(uncached_time(peer, by_length, batch_size=size) for size in (8, 32))
+            n_tokens = count_tokens(base, texts)
+            peers = (
+                f"{n_tokens / theirs:,.0f} ({ratio(theirs / seconds)})"
+                for theirs in (plain, batched)
+            )
+            yield [f"{column}, {name}", f"{n_tokens / seconds:,.0f}", *peers, TARGET]
+
+
+def count_tokens(model: str, texts: list[str]) -> int:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(locate(model, None).folder)
+    return sum(map(len, tokenizer(texts, add_special_tokens=False)["input_ids"]))
+
+
+def product_rows(questions: Any) -> Iterator[list[str]]:
+    """Compare the compact tagger's arithmetic with the processor's rate on one large product."""
+    matrix = torch.rand(1500, 1500)
+    peak = 2 * len(matrix) ** 3 / warm_time(lambda: matrix @ matrix)
+    source = locate("compact", None)
+    tokenizer, model = _loading.read_model(source)
+    layers = [layer for layer in model.modules() if isinstance(layer, torch.nn.Linear)]
+    operations_per_piece = 2 * sum(layer.weight.numel() for layer in layers)
+
+    texts = questions["body"].sample(1500, random_state=1).tolist()
+    sentences = prose_words(texts, keep_marks=True).sentences
+    windows = _loading.window_tokenizer(tokenizer, model).windows(sentences)
+    n_pieces = sum(len(window.ids) for window in windows)
+    rate = n_pieces * operations_per_piece / uncached_time(tagger("compact"), texts)
+    yield [f"{rate / 1e9:.0f}", f"{peak / 1e9:.0f}", f"{rate / peak:.0%}"]
 
 
 def compact_rows(questions: Any) -> Iterator[list[str]]:
@@ -134,10 +168,11 @@ if __name__ == "__main__":
         "Texts, weights",
         "skbn, tokens/s",
         "Pipeline",
-        "Pipeline, sorted in batches of 8",
+        "Pipeline, sorted and batched",
         "Target",
     ]
     print_table(header, tagging_rows(sys.argv[1], frame))
+    print_table(["Compact tagger, GFLOPS", "One large product", "Share"], product_rows(frame))
     print_table(["Case", "Time", "Reference", "Ratio", "At most"], compact_rows(frame))
     print_table(
         ["6 x 5 grid", "On raw titles", "One pass, and the grid on matrices", "Ratio", "Target"],
