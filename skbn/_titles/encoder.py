@@ -19,7 +19,7 @@ from skbn._sklearn import Interval
 from skbn._titles.features import Features, fit_features
 from skbn._titles.questions import to_questions
 from skbn._titles.ridge import Design, fit_ridge
-from skbn._validation import all_or_nothing, default_names, to_dense, to_weights
+from skbn._validation import all_or_nothing, default_names, to_dense, weights_or_ones
 from skbn.tagging._vectorizer import CodeBERTEntityVectorizer
 
 # How gently estimates near 0 and 1 are bent into range, in standard deviations of the label.
@@ -188,8 +188,7 @@ class TitleEncoder(Versioned, TransformerMixin, BaseEstimator):
         questions = to_questions(X)
         labels, _, names = to_targets(y, len(questions.titles), allow_nan=True)
         Y = to_dense(labels).astype(np.float32)
-        weights = to_weights(sample_weight, Y)
-        weights = np.ones(len(Y)) if weights is None else weights
+        weights = weights_or_ones(sample_weight, Y)
         splits = make_splits(self.cv, Y, None, {}) if cross_fit else []
 
         features, design, mentions = fit_features(self.entities, questions)
