@@ -72,7 +72,7 @@ class Targets(NamedTuple):
     @classmethod
     def of(cls, network: Network, nodes: np.ndarray) -> "Targets":
         n_states = network.n_states[nodes]
-        stops = n_states.cumsum()
+        stops = np.add.accumulate(n_states)  # cumsum, less its overhead
         columns = np.full(len(network.n_states), -1)
         columns[nodes] = stops - n_states
         return cls(nodes, columns >= 0, columns, n_columns=int(stops[-1]) if len(stops) else 0)

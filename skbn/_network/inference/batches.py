@@ -63,10 +63,10 @@ def runs_of_patterns(evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Returns a row of booleans for each run, and where each run starts and the last one stops.
     """
     hidden = evidence == HIDDEN
-    changes = hidden[1:] != hidden[:-1]
-    if np.count_nonzero(changes) == 0:
+    if len(hidden) == 1 or np.array_equal(hidden[1:], hidden[:-1]):
         return hidden[:1], np.array([0, len(evidence)])
-    later_starts = np.flatnonzero(changes.any(axis=1)) + 1
+    differs_from_last = (hidden[1:] != hidden[:-1]).any(axis=1)
+    later_starts = np.flatnonzero(differs_from_last) + 1
     starts = np.concatenate([[0], later_starts, [len(evidence)]])
     return hidden[starts[:-1]], starts
 

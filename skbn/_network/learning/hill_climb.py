@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skbn._jit import kernel, subkernel
+from skbn._jit import inlined, kernel, subkernel
 from skbn._network.arrays import Graph
 from skbn._network.learning.problem import Problem
 
@@ -42,6 +42,7 @@ class Walk:
             ancestors=np.zeros((n_nodes, math.ceil(n_nodes / 64)), np.int64),
             changed=np.ones(n_nodes, bool),
         )
+        self._fields = tuple(arrays)  # a plain tuple enters a kernel twice as fast
         for child, parents in enumerate(self.graph):
             self.scores[child], arrays.gains[child] = problem.family(child, parents)
             if parents:
@@ -49,7 +50,7 @@ class Walk:
 
     def best_move(self) -> tuple[float, int, int, bool]:
         """Return the gain, parent and child of the best move, and whether it is a reversal."""
-        return _best_move(self._arrays, self.clock, self.problem.tolerance)
+        return _best_move(self._fields, self.clock, self.problem.tolerance)
 
     def move(self, parent: int, child: int, reverse: bool) -> None:
         """Add the edge if it is absent; otherwise delete it, or turn it round."""
@@ -103,11 +104,12 @@ def climb_twice(problem: Problem, n_targets: int) -> Graph:
 
 
 @kernel
-def _best_move(arrays: _Arrays, clock: int, tolerance: float) -> tuple[float, int, int, bool]:
+def _best_move(fields: tuple, clock: int, tolerance: float) -> tuple[float, int, int, bool]:
     """Find the best move that makes no cycle and is not taboo.
 
     Children are taken last to first: a tie goes to the edge that points at a label.
     """
+    arrays = _Arrays(*fields)
     _update_ancestors(arrays)
     best, best_parent, best_child, best_reverses = -np.inf, -1, -1, False
     for child in range(len(arrays.parents) - 1, -1, -1):
@@ -205,12 +207,20 @@ def _update_ancestors(arrays: _Arrays) -> None:
             arrays.bounds[node] = np.inf
 
 
-@subkernel
+@inlined
 def _contains(bit_set: np.ndarray, node: int) -> bool:
     """Look a node up in a set that has a bit for each node, 64 to a word."""
-    return bit_set[node // 64] & (1 << (node % 64)) != 0
+    word, bit = _place_in_set(node)
+    return bit_set[word] & bit != 0
 
 
 @subkernel
 def _add(bit_set: np.ndarray, node: int) -> None:
-    bit_set[node // 64] |= 1 << (node % 64)
+    word, bit = _place_in_set(node)
+    bit_set[word] |= bit
+
+
+@inlined
+def _place_in_set(node: int) -> tuple[int, int]:
+    """Return word ``node // 64``, and a mask of bit ``node % 64``, without a slow division."""
+    return node >> 6, 1 << (node & 63)
