@@ -3,7 +3,6 @@
 import secrets
 import warnings
 from collections.abc import Callable
-from functools import cache
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -50,11 +49,6 @@ class NetworkEstimator(Versioned, BaseEstimator):
     random_state: Any
     n_jobs: int | None
     _seed: int
-
-    @classmethod
-    @cache
-    def _get_param_names(cls) -> list[str]:  # reading the signature takes a tenth of a small fit
-        return super()._get_param_names()
 
     @property
     def edges_(self) -> pd.DataFrame:
