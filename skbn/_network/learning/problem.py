@@ -43,7 +43,7 @@ class Problem:
         self.tolerance = max(1e-7, 1e-11 * data.total)
         self.max_parents = max_parents
         self.scorer = scorer
-        self._remembered: dict[tuple[int, tuple[int, ...]], tuple[float, np.ndarray]] = {}
+        self._remembered: dict[tuple, tuple[float, np.ndarray]] = {}  # by the scorer's arguments
         # (child, parent): the edges that a search may add and remove. Constant nodes get none.
         self.optional = varies[:, None] & varies
         np.fill_diagonal(self.optional, False)
@@ -56,13 +56,7 @@ class Problem:
 
     def family(self, child: int, parents: tuple[int, ...]) -> tuple[float, np.ndarray]:
         """Return a family's score, and the gain of adding or dropping each parent."""
-        scored = self._remembered.get((child, parents))
-        if scored is None:
-            if len(self._remembered) * self.n_nodes >= _REMEMBERED_GAINS:
-                self._remembered.clear()
-            scored = self.scorer(child, parents, len(parents) < self.max_parents)
-            self._remembered[child, parents] = scored
-        return scored
+        return self._recall(child, parents, grow=len(parents) < self.max_parents)
 
     def score(self, graph: Graph) -> float:
         return sum(self._finished_family(child, parents)[0] for child, parents in enumerate(graph))
@@ -78,7 +72,17 @@ class Problem:
 
     def _finished_family(self, child: int, parents: tuple[int, ...]) -> tuple[float, np.ndarray]:
         """Score a family that will not grow: from memory, or else without the costly additions."""
-        return self._remembered.get((child, parents)) or self.scorer(child, parents, False)
+        grown = self._remembered.get((child, parents, True))
+        return grown or self._recall(child, parents, grow=False)
+
+    def _recall(self, child: int, parents: tuple[int, ...], grow: bool) -> tuple[float, np.ndarray]:
+        scored = self._remembered.get((child, parents, grow))
+        if scored is None:
+            if len(self._remembered) * self.n_nodes >= _REMEMBERED_GAINS:
+                self._remembered.clear()
+            scored = self.scorer(child, parents, grow)
+            self._remembered[child, parents, grow] = scored
+        return scored
 
 
 def check_demanded(
