@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -104,46 +105,7 @@ def read_table(X: Any, role: str, categorical: Collection[int] = ()) -> Table:
     if not categorical and kinds in ({"boolean"}, {"number"}):  # then X need not be taken apart
         booleans = range(X.shape[1]) if kinds == {"boolean"} else ()
         return Table(names, to_matrix(X, role, allow_nan=True), {}, booleans)
-    return _read_by_column(_split_columns(X), names, role, categorical)
-
-
-def _read_by_column(
-    columns: list[Any], names: list[str] | None, role: str, categorical: Collection[int]
-) -> Table:
-    labels = names or default_names(len(columns))
-    numeric, to_code, booleans = [], [], set()
-    for place, values in enumerate(columns):
-        content = infer_dtype(values, skipna=True)
-        if place not in categorical and (content in _TIMES or content == "complex"):
-            raise ValueError(
-                f"Column {labels[place]!r} of {role} holds {content} values. Turn them into "
-                "numbers or categories, such as an age in days or a weekday, or drop the column."
-            )
-        if place in categorical or content not in _NUMBERS:
-            to_code.append(place)
-        else:
-            numeric.append(place)
-            if content == "boolean":
-                booleans.add(place)
-
-    n_rows = len(columns[0])
-    numbers = np.empty((n_rows, len(numeric)), order="F")
-    for i, place in enumerate(numeric):
-        numbers[:, i] = _to_floats(columns[place])
-    if np.isinf(numbers).any():  # to_matrix has the words for this
-        named = pd.DataFrame(numbers, columns=[labels[place] for place in numeric])
-        to_matrix(named, role, allow_nan=True)
-
-    def code(place: int) -> Coded:
-        return _factorize(columns[place], labels[place], role)
-
-    n_text_cells = n_rows * sum(_is_arrow_text(columns[place]) for place in to_code)
-    if n_text_cells < _MIN_CELLS_FOR_THREADS:
-        coded = [code(place) for place in to_code]
-    else:  # reading strings can take longer than all that follows, and Arrow releases the GIL
-        with ThreadPoolExecutor(pa.cpu_count()) as threads:
-            coded = list(threads.map(code, to_code))
-    return Table(names, numbers, dict(zip(to_code, coded, strict=True)), booleans)
+    return _read_by_column(X, names, role, categorical)
 
 
 def as_table(X: Any) -> Any:
@@ -215,10 +177,49 @@ def _split_columns(X: Any) -> list[Any]:
     ]
 
 
-def _to_floats(values: Any) -> np.ndarray:
-    if isinstance(values, np.ndarray) and values.dtype != object:
-        return values
-    return pd.Series(values).to_numpy(np.float64, na_value=np.nan)
+def _read_by_column(
+    X: Any, names: list[str] | None, role: str, categorical: Collection[int]
+) -> Table:
+    labels = names or default_names(X.shape[1])
+    numeric, to_code = {}, {}  # by name
+    coded_places, booleans = [], set()
+    for place, (name, values) in enumerate(zip(labels, _split_columns(X), strict=True)):
+        content = infer_dtype(values, skipna=True)
+        if place not in categorical and (content in _TIMES or content == "complex"):
+            raise ValueError(
+                f"Column {name!r} of {role} holds {content} values. Turn them into numbers or "
+                "categories, such as an age in days or a weekday, or drop the column."
+            )
+        if place in categorical or content not in _NUMBERS:
+            to_code[name] = values
+            coded_places.append(place)
+        else:
+            numeric[name] = values
+            if content == "boolean":
+                booleans.add(place)
+    numbers = _stack_numbers(numeric, X.shape[0], role)
+    coded = dict(zip(coded_places, _factorize_all(to_code, role), strict=True))
+    return Table(names, numbers, coded, booleans)
+
+
+def _stack_numbers(columns: dict[str, Any], n_rows: int, role: str) -> np.ndarray:
+    numbers = np.empty((n_rows, len(columns)), order="F")
+    for i, values in enumerate(columns.values()):
+        is_plain = isinstance(values, np.ndarray) and values.dtype != object
+        numbers[:, i] = values if is_plain else pd.Series(values).to_numpy(float, na_value=np.nan)
+    if np.isinf(numbers).any():  # to_matrix has the words for this
+        to_matrix(pd.DataFrame(numbers, columns=list(columns)), role, allow_nan=True)
+    return numbers
+
+
+def _factorize_all(columns: dict[str, Any], role: str) -> list[Coded]:
+    """Use threads for much text, which can take longer to read than all that follows."""
+    factorize = partial(_factorize, role=role)
+    n_strings = sum(len(values) for values in columns.values() if _is_arrow_text(values))
+    if n_strings < _MIN_CELLS_FOR_THREADS:
+        return list(map(factorize, columns.values(), columns))
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:  # as many as Arrow itself would use
+        return list(threads.map(factorize, columns.values(), columns))
 
 
 def _is_arrow_text(values: Any) -> bool:
