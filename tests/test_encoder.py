@@ -150,9 +150,9 @@ def test_every_container_of_a_mixed_table_with_gaps_gives_the_same_answer(contai
     assert_array_equal(model.predict_proba(container(X)), expected)
 
 
-@pytest.mark.parametrize("min_cells", [0, 10**9], ids=["in threads", "alone"])
-def test_strings_in_several_chunks_are_read_as_they_stand(min_cells, monkeypatch):
-    monkeypatch.setattr(columns, "_MIN_CELLS_FOR_THREADS", min_cells)
+@pytest.mark.parametrize("min_rows", [0, 10**9], ids=["in threads", "alone"])
+def test_strings_in_several_chunks_are_read_as_they_stand(min_rows, monkeypatch):
+    monkeypatch.setattr(columns, "_MIN_ROWS_FOR_THREADS", min_rows)
     chunks = [["b", "a", None], ["c", "b", "b"], [None, "a", "d"]]
     words = pd.concat([pd.Series(chunk, dtype="string[pyarrow]") for chunk in chunks])
     table = pd.DataFrame({"first": words.array[1:], "second": words.array[:-1]})

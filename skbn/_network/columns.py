@@ -24,7 +24,7 @@ from skbn._validation import (
 )
 
 _MAX_WEIGHT = 1e200  # far enough from overflow for any sum and score
-_MIN_CELLS_FOR_THREADS = 1 << 17
+_MIN_ROWS_FOR_THREADS = 12_000  # with fewer, threads spend their time waiting for the GIL
 # What NumPy's kinds are taken for. Complex numbers are left for to_matrix to refuse.
 _KINDS = {"b": "boolean", "i": "number", "u": "number", "f": "number", "c": "number"}
 # What pandas calls the contents of a column.
@@ -215,8 +215,8 @@ def _stack_numbers(columns: dict[str, Any], n_rows: int, role: str) -> np.ndarra
 def _factorize_all(columns: dict[str, Any], role: str) -> list[Coded]:
     """Use threads for much text, which can take longer to read than all that follows."""
     factorize = partial(_factorize, role=role)
-    n_strings = sum(len(values) for values in columns.values() if _is_arrow_text(values))
-    if n_strings < _MIN_CELLS_FOR_THREADS:
+    texts = [values for values in columns.values() if _is_arrow_text(values)]
+    if len(texts) < 2 or len(texts[0]) < _MIN_ROWS_FOR_THREADS:
         return list(map(factorize, columns.values(), columns))
     with ThreadPoolExecutor(pa.cpu_count()) as threads:  # as many as Arrow itself would use
         return list(threads.map(factorize, columns.values(), columns))
@@ -232,8 +232,8 @@ def _factorize(values: Any, name: str, role: str) -> Coded:
         return Coded(values.codes, _to_list(values.categories), keeps_order=True)
     if _is_arrow_text(values):  # pandas does the same, but its conversions take half as long again
         encoded = values.__arrow_array__().dictionary_encode().combine_chunks()
-        codes = encoded.indices.fill_null(-1).to_numpy()
-        return Coded(codes, encoded.dictionary.to_pylist(), keeps_order=False)
+        codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+        return Coded(codes.to_numpy(), encoded.dictionary.to_pylist(), keeps_order=False)
     try:
         codes, categories = pd.factorize(values)
     except TypeError as error:
@@ -246,5 +246,5 @@ def _factorize(values: Any, name: str, role: str) -> Coded:
 
 def _to_list(categories: Any) -> list[Any]:
     """Return plain Python values, which any pickle can hold."""
-    values = categories.tolist()
+    values = np.asarray(categories, dtype=object).tolist()
     return [value.item() if isinstance(value, np.generic) else value for value in values]
