@@ -37,10 +37,11 @@ DIAGNOSES = {
 def ours(**options: Any) -> Model:
     def predict(X: pd.DataFrame, Y: pd.DataFrame, test: pd.DataFrame) -> list[pd.DataFrame]:
         model = BayesianNetworkClassifier(random_state=0, **options).fit(X, Y)
-        each, classes = model.predict_proba(test), model.classes_
+        by_target, classes = model.predict_proba(test), model.classes_
         if Y.shape[1] == 1:
-            each, classes = [each], [classes]
-        return [pd.DataFrame(own, columns=names) for own, names in zip(each, classes, strict=True)]
+            by_target, classes = [by_target], [classes]
+        pairs = zip(by_target, classes, strict=True)
+        return [pd.DataFrame(probabilities, columns=names) for probabilities, names in pairs]
 
     return predict
 
@@ -50,7 +51,7 @@ def for_each_target(make: Callable[[], Any], prepare: Callable[..., Any] | None 
         if prepare is not None:
             X, test = prepare(X, X), prepare(test, X)
         models = [make().fit(X, Y[name]) for name in Y]
-        return [pd.DataFrame(own.predict_proba(test), columns=own.classes_) for own in models]
+        return [pd.DataFrame(model.predict_proba(test), columns=model.classes_) for model in models]
 
     return predict
 
@@ -95,12 +96,12 @@ def pyagrum_network(X: pd.DataFrame, Y: pd.DataFrame, test: pd.DataFrame) -> lis
     network = tables.learnParameters(graph.learnDAG())
     engine = gum.LazyPropagation(network)
     engine.setTargets(set(Y))
-    answers = []
+    answers: dict[str, list[np.ndarray]] = {name: [] for name in Y}
     for evidence in test.astype(str).to_dict("records"):
         engine.updateEvidence(evidence)
-        answers.append([engine.posterior(name).toarray() for name in Y])
-    each = zip(Y, zip(*answers, strict=True), strict=True)
-    return [pd.DataFrame(own, columns=Y[name].cat.categories) for name, own in each]
+        for name in Y:
+            answers[name].append(engine.posterior(name).toarray())
+    return [pd.DataFrame(answers[name], columns=Y[name].cat.categories) for name in Y]
 
 
 BOOSTING = for_each_target(lambda: HistGradientBoostingClassifier(random_state=0), as_categories)
@@ -115,22 +116,22 @@ ON_REAL_TABLES = {
 }
 
 
-def quality(Y: pd.DataFrame, each: list[pd.DataFrame]) -> float:
+def quality(Y: pd.DataFrame, by_target: list[pd.DataFrame]) -> float:
     """Return one target's average precision, or the share of rows with all targets right."""
     if Y.shape[1] == 1:
-        return float(average_precision_score(Y.iloc[:, 0], each[0].iloc[:, 1]))
-    predicted = np.column_stack([own.idxmax(axis=1) for own in each])
+        return float(average_precision_score(Y.iloc[:, 0], by_target[0].iloc[:, 1]))
+    predicted = np.column_stack([probabilities.idxmax(axis=1) for probabilities in by_target])
     return float((predicted == Y.to_numpy()).all(axis=1).mean())
 
 
-def log_loss(Y: pd.DataFrame, each: list[pd.DataFrame]) -> float:
+def log_loss(Y: pd.DataFrame, by_target: list[pd.DataFrame]) -> float:
     """Return the sum of the targets' log losses."""
-    pairs = zip(Y, each, strict=True)
-    chances = [
-        (own.to_numpy() * (Y[[name]].to_numpy() == own.columns.to_numpy())).sum(axis=1)
-        for name, own in pairs
-    ]
-    return float(-np.log(np.maximum(chances, 1e-15)).mean(axis=1).sum())
+    total = 0.0
+    for name, probabilities in zip(Y, by_target, strict=True):
+        is_true_class = Y[[name]].to_numpy() == probabilities.columns.to_numpy()
+        of_true_class = (probabilities.to_numpy() * is_true_class).sum(axis=1)
+        total -= np.log(np.maximum(of_true_class, 1e-15)).mean()
+    return float(total)
 
 
 def real_rows() -> Iterator[list[Any]]:
@@ -158,8 +159,9 @@ def diagnosis_rows() -> Iterator[list[Any]]:
         X, Y, X_test, Y_test = simulate(name)
         marginals = known_network(name).marginals(X_test, list(Y))
         models = ours(), ours(score_metric="bic"), pyagrum_network, BOOSTING
-        answers = [model(X, Y, X_test) for model in models] + [[marginals[own] for own in Y]]
-        yield [name, *(log_loss(Y_test, each) for each in answers)]
+        answers = [model(X, Y, X_test) for model in models]
+        answers.append([marginals[target] for target in Y])
+        yield [name, *(log_loss(Y_test, answer) for answer in answers)]
 
 
 def gap_rows() -> Iterator[list[Any]]:
