@@ -238,7 +238,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     def _predict_out_of_fold(self) -> tuple[list[folds.Split], np.ndarray]:
         """Return the splits of ``fit``, and the probabilities of their test rows."""
         splits, logits = self._out_of_fold
-        return splits, self._query_targets(probabilities_of_one, logits, None, may_sample=True)
+        return splits, self._query_in_blocks(probabilities_of_one, logits, None, may_sample=True)
 
     def _read_training_rows(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         self._needs_numbers = self.estimator is None
@@ -296,8 +296,8 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
         graph = search.given_graph() or search.search_locally(problem)
         self.structure_score_ = problem.score(graph)
         self._parents = to_arrays(graph, n_states)[0]
-        edges = np.transpose(edges_of(self._parents))
-        counts = np.array([_count_pair(Y[:, ends], weights) for ends in edges])
+        edges = zip(*edges_of(self._parents), strict=True)
+        counts = np.array([_count_pair(Y[:, [parent, child]], weights) for parent, child in edges])
         self._edge_measures = measure_binary_edges(counts, problem.edge_gains(graph))
         self._check_inference()
         self._coefficients = [
@@ -323,11 +323,10 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
     def _read_evidence(self, X: Any) -> np.ndarray:
         """Return the base model's logits, which are all that the network needs of X."""
         check_is_fitted(self)
-        X = (
-            self._read_numeric_features(X)
-            if self._needs_numbers
-            else match_columns(self, unmask(X))
-        )
+        if self._needs_numbers:
+            X = self._read_numeric_features(X)
+        else:
+            X = match_columns(self, unmask(X))
         if hasattr(self, "estimators_"):
             return per_label_logits(self.estimators_, X)
         if hasattr(self, "_blend"):

@@ -102,6 +102,6 @@ def name_nodes(features: list[str], targets: list[str]) -> list[str]:
 
 def make_network(parameters: Mapping[str, Any]) -> BayesianNetwork:
     """Return an unfitted network with a classifier's parameters."""
-    shared = {name: parameters[name] for name in BayesianNetwork._get_param_names()}
+    shared = {name: parameters[name] for name in BayesianNetwork().get_params()}
     shared["categorical_features"] = None  # it speaks of X's columns, not of nodes
     return BayesianNetwork(**shared)

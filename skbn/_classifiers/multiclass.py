@@ -212,7 +212,7 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
         -------
         ndarray of shape (n_samples,) or (n_samples, n_targets)
         """
-        return self._as_classes(self._ask(queries.most_probable, X, known_labels))
+        return self._as_classes(self._query_targets(queries.most_probable, X, known_labels))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of rows in which every target is predicted rightly.
@@ -236,7 +236,8 @@ class BayesianNetworkClassifier(ClassifierMixin, JointClassifier):
 
     def _marginals(self, X: Any, known_labels: Any) -> list[np.ndarray]:
         """Return the probabilities of the classes, in an array for each target."""
-        return self._by_target(self._ask(queries.marginals, X, known_labels, may_sample=True))
+        marginals = self._query_targets(queries.marginals, X, known_labels, may_sample=True)
+        return self._by_target(marginals)
 
     def _most_probable_states(self, X: Any, known_labels: Any) -> np.ndarray:
         """Return the number of the most probable class, for each row and each target by itself."""

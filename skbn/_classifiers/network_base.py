@@ -74,11 +74,11 @@ class NetworkClassifier(MultiLabelClassifier, TargetQueries):
         -------
         ndarray of shape (n_samples, n_labels)
         """
-        states = self._ask(queries.most_probable, X, known_labels)
+        states = self._query_targets(queries.most_probable, X, known_labels)
         return self._as_predictions(states == 1)
 
     def _marginals(self, X: Any, known_labels: Any) -> np.ndarray:
-        return self._ask(probabilities_of_one, X, known_labels, may_sample=True)
+        return self._query_targets(probabilities_of_one, X, known_labels, may_sample=True)
 
     def _target_frequencies(self, targets: np.ndarray) -> list[np.ndarray]:
         return list(np.column_stack([1 - self._frequencies, self._frequencies]))

@@ -1,4 +1,4 @@
-"""Ask a network about its last nodes, the targets, given a row and the targets that are known."""
+"""Query a network's last nodes, the targets, given a row and the targets that are known."""
 
 from typing import Any
 
@@ -34,7 +34,7 @@ class TargetQueries(NetworkEstimator):
         """
         if y is None:
             raise ValueError("log_probability needs the label sets, but y is None.")
-        return self._ask(queries.conditional_log_probability, X, y, "y")
+        return self._query_targets(queries.conditional_log_probability, X, y, "y")
 
     @property
     def inference_(self) -> str:
@@ -70,7 +70,7 @@ class TargetQueries(NetworkEstimator):
     def _targets(self, n_nodes: int) -> np.ndarray:
         return np.arange(n_nodes - len(self.label_names_), n_nodes)
 
-    def _ask(
+    def _query_targets(
         self,
         query: Query,
         X: Any,
@@ -81,12 +81,12 @@ class TargetQueries(NetworkEstimator):
         """Answer a query about the targets, for each row of X and the labels given with it."""
         X = self._read_evidence(X)
         known = None if labels is None else self._read_given_labels(labels, X.shape[0], role)
-        return self._query_targets(query, X, known, may_sample)
+        return self._query_in_blocks(query, X, known, may_sample)
 
-    def _query_targets(
+    def _query_in_blocks(
         self, query: Query, X: Any, known: Matrix | None, may_sample: bool
     ) -> np.ndarray:
-        """Do the work of ``_ask``, on X and labels that have been read."""
+        """Answer for X and labels that have been read, a block of rows at a time."""
         n_rows = X.shape[0]
         n_nodes, row_size = self._size()
 
