@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.metrics import roc_auc_score
+from sklearn.utils.estimator_checks import check_sample_weight_equivalence_on_dense_data
 
 from skbn import ConditionalBayesianNetworkClassifier as Conditional
 from skbn._classifiers.blend import forest, members
@@ -45,6 +46,10 @@ def test_the_forests_arrays_predict_as_scikit_learns_trees_do(container, options
     X, _ = sample(90, seed=1)
     found = forest.forest_probabilities(forest.to_forest(model), container(X))
     assert_allclose(found, model.predict(X), atol=1e-6)
+
+
+def test_weights_count_as_repeated_rows():
+    check_sample_weight_equivalence_on_dense_data("Conditional", Conditional())
 
 
 def test_a_saved_blend_does_not_depend_on_scikit_learns_release():

@@ -14,6 +14,7 @@ from skbn._jit import kernel
 from skbn._validation import Matrix, row_slice, to_dense
 
 _MAX_ROWS = 5_000  # for each tree, which bounds its time
+_ROWS_PER_LEAF = 4  # on average
 _MAX_LEAF_VALUES = 50_000  # leaves times labels, which bounds its memory
 _BATCH_CELLS = 2**20  # of a sparse X that are made dense at a time
 
@@ -32,11 +33,13 @@ def fit_forest(X: Matrix, Y: np.ndarray, weights: np.ndarray | None, n_jobs: int
     """Grow the trees, on a table and labels that have no gaps."""
     n_rows, n_labels = Y.shape
     is_tall = n_rows > _MAX_ROWS
+    # A limit on leaves lets weights count as rows, which min_samples_leaf would not.
+    n_counted_rows = min(n_rows if weights is None else int(weights.sum()), _MAX_ROWS)
+    n_leaves = min(n_counted_rows // _ROWS_PER_LEAF, _MAX_LEAF_VALUES // n_labels)
     model = ExtraTreesRegressor(
         max_features="sqrt",
         max_depth=30,  # on words, a deeper tree only peels off one row after another
-        min_samples_split=10,
-        max_leaf_nodes=max(_MAX_LEAF_VALUES // n_labels, 2),
+        max_leaf_nodes=max(n_leaves, 2),
         bootstrap=is_tall,
         max_samples=_MAX_ROWS if is_tall else None,
         random_state=0,
