@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold, PredefinedSplit, cross_validate
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -59,6 +60,16 @@ def test_labels_of_rows_without_weight_change_nothing(model):
 def test_fit_ends_for_any_weights(scale):
     model = Conditional(LogisticRegression()).fit(X, Y, sample_weight=scale * (COUNTS + 0.1))
     assert np.isfinite(model.predict_proba(X)).all()
+
+
+@pytest.mark.parametrize("model", [Conditional(), Tuned(Network())], ids=["conditional", "tuned"])
+def test_a_fold_may_hold_all_the_weight_or_all_of_a_label(model):
+    model = clone(model).set_params(cv=KFold(2))
+    is_early = np.arange(240) < 120
+    model.fit(X, Y, sample_weight=is_early)
+    assert roc_auc_score(Y, model.predict_proba(X)) > 0.7
+    model.fit(X, np.column_stack([Y[:, :2], np.where(is_early, Y[:, 2], np.nan)]))
+    assert roc_auc_score(Y, model.predict_proba(X)) > 0.7
 
 
 @pytest.mark.parametrize("total", [1, 1e-9])

@@ -222,7 +222,7 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
 
         metadata = {"sample_weight": weights, **params}
         fit_params, split_params = folds.route_params(self.get_metadata_routing, metadata)
-        splits = self._make_splits(X, Y, split_params)
+        splits = self._make_splits(X, Y, weights, split_params)
         rows, row_weights = folds.tested_rows(splits, weights)
         logits = self._fit_base_model(X, Y, weights, splits, fit_params)
         scorer = RegressionScorer(logits, Y[rows], row_weights, self.score_metric)
@@ -250,11 +250,14 @@ class ConditionalBayesianNetworkClassifier(NetworkClassifier):
             remember_columns(self, X)
         return X, to_dense(labels).astype(np.float64)
 
-    def _make_splits(self, X: Any, Y: np.ndarray, split_params: folds.Params) -> list[folds.Split]:
+    def _make_splits(
+        self, X: Any, Y: np.ndarray, weights: np.ndarray | None, split_params: folds.Params
+    ) -> list[folds.Split]:
         if self.estimator == "precomputed":
             no_rows, all_rows = np.arange(0), np.arange(len(Y))
             return [(no_rows, all_rows)]  # X is out of fold already
-        return folds.make_splits(self.cv, X, Y == 1, split_params)
+        splits = folds.make_splits(self.cv, X, Y == 1, split_params)
+        return folds.with_every_label(splits, Y, weights)
 
     def _fit_base_model(
         self,

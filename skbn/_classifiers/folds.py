@@ -55,15 +55,20 @@ def make_splits(cv: Any, X: Any, y: Any, split_params: Params) -> list[Split]:
     return list(splitter.split(X, y, **split_params))
 
 
-def with_every_label(split: Split, is_observed: np.ndarray) -> Split:
-    """Lend the training rows one row for each label that they never observe.
+def with_every_label(splits: list[Split], Y: np.ndarray, weights: np.ndarray | None) -> list[Split]:
+    """Lend each split's training rows one row for each label that they never observe.
 
-    A model may refuse such a label, though all the rows together do observe it.
+    A model may refuse such a label, or rows without any weight, though the whole data is fine.
     """
-    train, test = split
-    is_lacking = is_observed.any(axis=0) & ~is_observed[train].any(axis=0)
-    lent_rows = np.unique(is_observed[:, is_lacking].argmax(axis=0))
-    return np.append(train, lent_rows), test
+    is_observed = ~np.isnan(Y)
+    if weights is not None:
+        is_observed[weights == 0] = False
+    completed = []
+    for train, test in splits:
+        is_lacking = is_observed.any(axis=0) & ~is_observed[train].any(axis=0)
+        lent_rows = np.unique(is_observed[:, is_lacking].argmax(axis=0))
+        completed.append((np.append(train, lent_rows), test))
+    return completed
 
 
 def check_groups_are_used(cv: Any, split_params: Params) -> None:

@@ -156,9 +156,8 @@ class TunedThresholdMultiLabelClassifier(MetaEstimatorMixin, MultiLabelClassifie
         if self.cv is None:
             splits, probabilities = self._predict_without_refitting(X, len(Y))
         else:
-            is_observed = ~np.isnan(Y) & (weights[:, None] > 0)
             splits = folds.make_splits(self.cv, Y, Y == 1, split_params)
-            splits = [folds.with_every_label(split, is_observed) for split in splits]
+            splits = folds.with_every_label(splits, Y, weights)
             task = partial(_fit_and_predict, self.estimator, self.label_names_.tolist())
             by_split = folds.predict_folds(task, X, y, splits, fit_params, self.n_jobs)
             probabilities = np.vstack(by_split)
