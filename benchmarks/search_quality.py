@@ -1,7 +1,13 @@
-"""How good the graphs are: tabu against the peers, exact search, and known networks recovered."""
+"""How good the graphs are: against peers and published scores, proved, and known ones recovered.
 
+Run as ``python -m benchmarks.search_quality [tabu] [published] [exact] [recovery] [stability]``.
+"""
+
+import sys
+import time
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +15,6 @@ from pgmpy.base import DAG
 
 from benchmarks import peers
 from benchmarks.common import (
-    DATA,
     best_time,
     binary_set,
     draw,
@@ -23,6 +28,7 @@ from benchmarks.common import (
     score_of,
     warm_time,
 )
+from skbn import BayesianNetwork
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
 from skbn._network.arrays import Graph, to_graph
 from skbn.inspection import edge_stability
@@ -34,34 +40,71 @@ PEERS = [
     ("bnlearn", "tabu"),
     ("pgmpy", "hill_climb"),
 ]
+# The best BIC for each training set in the supplement of Scanagatta, Corani, de Campos and
+# Zaffalon, "Approximate structure learning for large Bayesian networks", Machine Learning (2018).
+PUBLISHED = {"nltcs": -98_489, "plants": -236_006, "dna": -129_976, "bbc": -417_891}
 
 
 def tabu_rows() -> Iterator[list[str]]:
-    entities = np.load(DATA / "entities.npz")
-    sets = {"entities": np.hstack([entities["title"], entities["body"]])}
-    for name, data in (
-        sets | {name: binary_set(name) for name in ("nltcs", "plants", "dna")}
-    ).items():
-        model, (X, Y) = Classifier(search="tabu"), halves(data)
-        ours = warm_time(lambda: model.set_params(random_state=0).fit(X, Y))  # noqa: B023
-        scores = [
-            model.set_params(random_state=seed).fit(X, Y).structure_score_ for seed in range(10)
-        ]
+    sets = {"7,000 questions": questions(7000)}
+    sets |= {name: binary_set(name) for name in ("nltcs", "plants", "dna")}
+    for name, data in sets.items():
+        X, Y = halves(data)
+        models = [Classifier(search="tabu", random_state=seed) for seed in range(10)]
+        seconds = warm_time(partial(models[0].fit, X, Y))
+        scores = [model.fit(X, Y).structure_score_ for model in models]
+
         results = {f"{peer} {search}": peers.learn(peer, data, search) for peer, search in PEERS}
-        theirs = {
-            peer: score_of(data, result.graph) for peer, result in results.items() if result.graph
-        }
-        best, fastest = (
-            max(theirs, key=theirs.__getitem__),
-            min(results, key=lambda p: results[p].seconds),
-        )
+        finished = {peer: result for peer, result in results.items() if result.graph}
+        their_scores = {peer: score_of(data, result.graph) for peer, result in finished.items()}
+        best = max(their_scores, key=their_scores.get)
+        fastest = min(results, key=lambda peer: results[peer].seconds)
         yield [
             name,
             f"{np.median(scores):,.1f} ({min(scores):,.1f})",
-            f"{theirs[best]:,.1f} ({best})",
-            duration(ours),
+            f"{their_scores[best]:,.1f} ({best})",
+            duration(seconds),
             f"{duration(results[fastest].seconds)} ({fastest})",
-            ", ".join(sorted(results.keys() - theirs.keys())),
+            ", ".join(sorted(results.keys() - finished.keys())),
+        ]
+
+
+def smoothed_bic(data: np.ndarray, graph: Graph) -> float:
+    """Score 0/1 columns as BLIP does, the program of Scanagatta et al. (its ``BIC.java``).
+
+    The penalty is ours. The probabilities are smoothed, which lowers the score of large tables.
+    """
+    score = 0.0
+    for child, parents in enumerate(graph):
+        n_cells = 2 ** (1 + len(parents))
+        cells = data[:, [child, *parents]] @ 2 ** np.arange(1 + len(parents))
+        counts = np.bincount(cells, minlength=n_cells).reshape(-1, 2)
+        row_prior = 0.5 if parents else 1
+        chances = (counts + 1 / n_cells) / (counts.sum(axis=1, keepdims=True) + row_prior)
+        score += (counts * np.log(chances)).sum() - len(counts) * np.log(len(data)) / 2
+    return score
+
+
+def published_rows() -> Iterator[list[str]]:
+    # The default gives the two smaller sets fewer restarts, and falls short on nltcs.
+    options = {"search": "tabu", "max_parents": 8, "n_restarts": 500, "pruning": None}
+    BayesianNetwork().fit(questions(495))  # loads the kernels
+    for name, published in PUBLISHED.items():
+        data = binary_set(name)
+        scores, smoothed_scores, times = [], [], []
+        for seed in range(3 if name == "bbc" else 5):
+            network = BayesianNetwork(**options, random_state=seed)
+            start = time.perf_counter()
+            network.fit(data)
+            times.append(time.perf_counter() - start)
+            scores.append(network.structure_score_)
+            smoothed_scores.append(smoothed_bic(data, to_graph(network._arrays.parents)))
+        yield [
+            name,
+            "{:,} x {:,}".format(*data.shape),
+            f"{published:,}",
+            *(f"{np.median(own):,.0f} ({min(own):,.0f})" for own in (scores, smoothed_scores)),
+            duration(np.median(times)),
         ]
 
 
@@ -76,14 +119,10 @@ def exact_rows() -> Iterator[list[Any]]:
         X, Y = halves(questions(n_rows))
         options = {"score_metric": metric, "max_parents": max_parents, "random_state": 0}
         model = Classifier(search="exact", time_limit=30, **options)
-        seconds = best_time(lambda: model.fit(X, Y))  # noqa: B023
-        others = [
-            Classifier(search=s, **options).fit(X, Y).structure_score_
-            for s in ("hill_climb", "tabu")
-        ]
-        scores = [
-            f"{score:,.1f}" for score in (*others, model.structure_score_, model.optimality_gap_)
-        ]
+        seconds = best_time(partial(model.fit, X, Y))
+        others = [Classifier(search=name, **options).fit(X, Y) for name in ("hill_climb", "tabu")]
+        scores = [f"{fitted.structure_score_:,.1f}" for fitted in (*others, model)]
+        scores.append(f"{model.optimality_gap_:,.1f}")
         yield [f"{n_rows:,}", metric.upper(), max_parents, *scores, duration(seconds)]
 
 
@@ -91,9 +130,8 @@ def hamming_distance(*graphs: Graph) -> int:
     """Count the pairs of nodes that two graphs' equivalence classes join differently."""
     patterns = []
     for graph in graphs:
-        pattern = DAG(
-            [(parent, child) for child, parents in enumerate(graph) for parent in parents]
-        ).to_pdag()
+        edges = [(parent, child) for child, parents in enumerate(graph) for parent in parents]
+        pattern = DAG(edges).to_pdag()
         patterns.append({*pattern.directed_edges, *map(frozenset, pattern.undirected_edges)})
     return len(set(map(frozenset, patterns[0] ^ patterns[1])))
 
@@ -112,21 +150,33 @@ def recovery_rows() -> Iterator[list[Any]]:
 def stability_rows() -> Iterator[list[str]]:
     data = questions(707)
     ours = warm_time(lambda: edge_stability(Classifier(), *halves(data), random_state=0))
-    theirs = peers.learn("pgmpy", data).seconds
-    yield [duration(ours), duration(theirs), ratio(theirs / ours), "4x"]
+    theirs, graph = peers.learn("pgmpy", data)
+    stopped = "" if graph else "over "
+    yield [duration(ours), stopped + duration(theirs), stopped + ratio(theirs / ours), "4x"]
 
+
+SECTIONS = {
+    "tabu": (
+        ["Input", "Our BIC (worst seed)", "Best peer's", "Our time", "Fastest peer's", "Stopped"],
+        tabu_rows,
+    ),
+    "published": (
+        ["Input", "Size", "Published", "Our BIC (worst seed)", "By BLIP's formula", "Our time"],
+        published_rows,
+    ),
+    "exact": (
+        ["Rows", "Score", "Parents", "Hill climbing", "Tabu", "Exact", "Gap", "Time"],
+        exact_rows,
+    ),
+    "recovery": (
+        ["Network", "Nodes", "Edges", "skbn hill_climb", "skbn tabu", *map(" ".join, PEERS)],
+        recovery_rows,
+    ),
+    "stability": (["200 bootstrap graphs", "One pgmpy fit", "Ratio", "Target"], stability_rows),
+}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print_table(
-        ["Input", "Our BIC (worst seed)", "Best peer's", "Our time", "Fastest peer's", "Stopped"],
-        tabu_rows(),
-    )
-    print_table(
-        ["Rows", "Score", "Parents", "Hill climbing", "Tabu", "Exact", "Gap", "Time"], exact_rows()
-    )
-    print_table(
-        ["Network", "Nodes", "Edges", "skbn hill_climb", "skbn tabu", *map(" ".join, PEERS)],
-        recovery_rows(),
-    )
-    print_table(["200 bootstrap graphs", "One pgmpy fit", "Ratio", "Target"], stability_rows())
+    for section in sys.argv[1:] or SECTIONS:
+        header, rows = SECTIONS[section]
+        print_table(header, rows())
