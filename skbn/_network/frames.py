@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api.types import is_float_dtype
 
 from skbn._network.columns import as_table
-from skbn._network.encoder import EMPTY
+from skbn._network.encoder import EMPTY, Column
 from skbn._network.nodes import Nodes
 from skbn._validation import column_names, to_array
 
@@ -75,10 +75,10 @@ def fill_gaps(nodes: Nodes, X: Any, states: np.ndarray) -> Any:
         frame = X.copy() if isinstance(X, pd.DataFrame) else X.to_pandas()
 
     places = nodes.match(names)
-    for label, node in zip(frame.columns, places, strict=True):
-        if frame[label].hasnans:
-            values = np.asarray(_decode(nodes, node, states[:, node]))
-            frame[label] = _fill_column(frame[label], values)
+    for position, node in enumerate(places):
+        given = frame.iloc[:, position]
+        if given.hasnans:
+            frame.isetitem(position, _fill_column(given, nodes.columns[node], states[:, node]))
     if names is None:
         return frame.to_numpy()
 
@@ -87,18 +87,19 @@ def fill_gaps(nodes: Nodes, X: Any, states: np.ndarray) -> Any:
     return pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1) if added else frame
 
 
-def _fill_column(given: pd.Series, values: np.ndarray) -> pd.Series:
-    """Take ``values`` where a column has gaps, and keep its type if that can hold them."""
-    gaps = given.isna().to_numpy()
+def _fill_column(given: pd.Series, column: Column, states: np.ndarray) -> pd.Series:
+    """Fill a column's gaps with the values of these states, and keep its type if possible."""
+    gaps = given.array.isna()
+    values = pd.Index(column.values, tupleize_cols=False).take(states)
     if isinstance(given.dtype, pd.CategoricalDtype):
-        needed = pd.Series(values[gaps]).dropna().unique()
+        needed = values[gaps].dropna().unique()
         given = given.cat.add_categories([v for v in needed if v not in given.cat.categories])
     elif values.dtype == bool and is_float_dtype(given) and not gaps.all():
         values = values.astype(float)  # this column spells booleans as 0 and 1
     try:
-        filled = given.mask(gaps, values)
+        filled = given.mask(gaps, values.array)
     except TypeError:  # such as 2.5 in a column of integers
-        filled = given.astype(object).mask(gaps, values)
+        filled = given.astype(object).mask(gaps, values.array)
     return filled.infer_objects()
 
 
