@@ -1,4 +1,7 @@
-"""Start-up time, growth with rows and columns, 24 million rows, and a 1 GB dump. Needs Linux."""
+"""Start-up time, growth with rows and columns, 24 million rows, and a 1 GB dump. Needs Linux.
+
+Run as ``python -m benchmarks.scale [startup] [network] [transform] [dump]``.
+"""
 
 import os
 import re
@@ -34,15 +37,20 @@ X, Y = data[:, :25], data[:, 25:]
 skbn.BayesianNetworkMultiLabelClassifier().fit(X, Y).predict_proba(X)
 print(imported - start, time.perf_counter() - imported)
 """
+_FIRST_TAGGING = """
+import time, skbn
+start = time.perf_counter()
+skbn.CodeBERTEntityVectorizer("compact", verbose=False).transform(["How do I sort a list in Java?"])
+print(time.perf_counter() - start)
+"""
 
 
 def measured(work: Callable[..., Any], *arguments: Any) -> list[str]:
     """Return the time of a call, and how far it raised the process's resident memory."""
 
     def megabytes(field: str) -> float:
-        return (
-            int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
-        )
+        (kilobytes,) = re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())
+        return int(kilobytes) / 1024
 
     CDLL("libc.so.6").malloc_trim(0)  # or memory freed earlier would hide the rise
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
@@ -53,10 +61,16 @@ def measured(work: Callable[..., Any], *arguments: Any) -> list[str]:
 
 def startup_rows() -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as cache:
-        for process, target in (("First", "10 s for fit and predict"), ("Later", "1 s in all")):
+        for process, target in (
+            ("First", "10 s for fit and predict"),
+            ("Later", "1 s for the network"),
+        ):
             environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
-            output = subprocess.check_output([sys.executable, "-c", _FIRST_USE], env=environment)
-            yield [process, *(duration(float(part)) for part in output.split()), target]
+            times = []
+            for code in (_FIRST_USE, _FIRST_TAGGING):  # each in a new process
+                output = subprocess.check_output([sys.executable, "-c", code], env=environment)
+                times += [duration(float(seconds)) for seconds in output.split()]
+            yield [process, *times, target]
 
 
 def network_rows() -> Iterator[list[str]]:
@@ -116,14 +130,26 @@ def dump_rows() -> Iterator[list[str]]:
         ]
 
 
-if __name__ == "__main__":
-    print_table(
-        ["Process", "Import, after scikit-learn", "`fit` and `predict_proba`", "Target"],
-        startup_rows(),
-    )
-    print_table(
+SECTIONS = {
+    "startup": (
+        [
+            "Process",
+            "Import, after scikit-learn",
+            "`fit` and `predict_proba`",
+            "The compact tagger's first call",
+            "Target",
+        ],
+        startup_rows,
+    ),
+    "network": (
         ["Input", "Its size", "`fit`", "Memory added", "`predict_proba`", "Memory added"],
-        network_rows(),
-    )
-    print_table(["Input", "`transform`", "Memory added"], transform_rows())
-    print_table(["`Posts.xml`", "`read_questions`", "Rate", "Memory added", "Target"], dump_rows())
+        network_rows,
+    ),
+    "transform": (["Input", "`transform`", "Memory added"], transform_rows),
+    "dump": (["`Posts.xml`", "`read_questions`", "Rate", "Memory added", "Target"], dump_rows),
+}
+
+if __name__ == "__main__":
+    for section in sys.argv[1:] or SECTIONS:
+        header, rows = SECTIONS[section]
+        print_table(header, rows())
