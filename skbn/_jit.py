@@ -1,6 +1,5 @@
 """The one way in which kernels, the loops that numba turns into machine code, are compiled."""
 
-import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
@@ -24,12 +23,15 @@ _SUBKERNEL_OPTIONS: dict[str, Any] = {
 
 
 class _MendingCache(FunctionCache):
-    """numba's disk cache, in which a file cut short by a crash costs one more compilation."""
+    """numba's disk cache, in which a file that cannot be read costs one more compilation.
+
+    A crash may have cut it short, or it may name a class that an upgrade has since renamed.
+    """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
             return super().load_overload(sig, target_context)
-        except (EOFError, pickle.UnpicklingError):
+        except Exception:  # unpickling can raise nearly anything
             self.flush()
             return None
 

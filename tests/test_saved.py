@@ -3,6 +3,7 @@
 import io
 import pickle
 import pickletools
+import textwrap
 
 import numpy as np
 import pandas as pd
@@ -104,3 +105,23 @@ def test_an_emptied_cache_of_kernels_costs_one_more_compilation(tmp_path):
     index.write_bytes(b"")
     hits += [run_python(code, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
     assert hits == ["0", "0", "1"]
+
+
+def test_a_cache_that_names_a_class_of_an_older_release_is_replaced(tmp_path):
+    source = """
+        from typing import NamedTuple
+        from skbn._jit import kernel
+
+        class Before(NamedTuple):
+            number: int
+
+        @kernel
+        def double(arguments):
+            return 2 * arguments.number
+
+        print(double(Before(21)))
+    """
+    for name in ("Before", "Renamed"):
+        (tmp_path / "kernels.py").write_text(textwrap.dedent(source).replace("Before", name))
+        output = run_python("import kernels", cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path))
+        assert output == "42"
