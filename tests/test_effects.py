@@ -83,7 +83,8 @@ def test_bars_name_the_class_and_the_known_label(clinic):
     model = BayesianNetworkClassifier().fit(X, Y)
     ax = plot_evidence_effects(model, X[:1], {"ward": 9}, max_effects=99, ax=Figure().subplots())
     texts = [label.get_text() for label in ax.get_yticklabels()]
-    assert "known ward = 9 \u2192 illness = z" in texts
+    assert "known ward (label) = 9 \u2192 illness (label) = z" in texts
+    assert not any(text.startswith("known ward (label) = 9 \u2192 ward") for text in texts)
 
 
 def test_a_category_that_training_never_saw_is_no_evidence(clinic):

@@ -28,7 +28,7 @@ ONLY_IMPORTERS = {
     "transformers": ("skbn.tagging",),
     "catboost": ("skbn.baselines",),
     "matplotlib": ("skbn._drawing", "skbn.plotting"),
-    "pygraphviz": ("skbn._drawing.layout",),
+    "pygraphviz": ("skbn._drawing.graphviz",),
 }
 
 

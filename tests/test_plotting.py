@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
@@ -12,6 +13,7 @@ import pytest
 from matplotlib.colors import to_hex
 from matplotlib.patches import FancyBboxPatch
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from sklearn import config_context
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
@@ -28,6 +30,7 @@ from skbn import (
 )
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
 from skbn._drawing.canvas import BLUE, GREY, RED, wrap_name
+from skbn._drawing.kinds import ENTITY_CLASSES
 from skbn.inspection import compare_networks, evidence_effects
 from skbn.plotting import (
     network_layout,
@@ -71,6 +74,11 @@ def shafts(ax):
     return [patch for patch in ax.patches if (patch.get_gid() or "").startswith("edge_")]
 
 
+def heads(ax):
+    patches = list(ax.patches)
+    return [patches[patches.index(shaft) + 1] for shaft in shafts(ax)]
+
+
 def texts(ax):
     return [text.get_text() for text in ax.texts]
 
@@ -92,9 +100,13 @@ def test_every_edge_leaves_ink_along_its_whole_shaft(paper, size, options):
     assert len(shafts(ax)) == len(model.edges_)
     image = pixels(ax)
     boxes = [patch for patch in ax.patches if isinstance(patch, FancyBboxPatch)]
-    for shaft in shafts(ax):
+    all_heads = heads(ax)
+    for shaft, own_head in zip(shafts(ax), all_heads, strict=True):
         points = ax.transData.transform(shaft.get_path().vertices)
-        darkest = [image[y - 1 : y + 2, x - 1 : x + 2].min() for x, y in points.astype(int)]
+        # It may pass under the hollow head of another edge.
+        covered = [head.contains_points(points, 0) for head in all_heads if head is not own_head]
+        in_sight = points[~np.any(covered, axis=0)].astype(int)
+        darkest = [image[y - 1 : y + 2, x - 1 : x + 2].min() for x, y in in_sight]
         assert max(darkest) < 225
         # Nor does a box hide it.
         inner = [box.get_window_extent().padded(-2) for box in boxes]
@@ -121,6 +133,40 @@ def test_the_font_has_its_size_or_a_warning_says_why_not(small):
         plot_network(small[0], font_size=12, ax=new_axes(1.5, 1.5))
 
 
+def test_the_papers_network_fits_a_journals_column_at_seven_points(paper):
+    ax = plot_network(Classifier().fit(*paper), ax=new_axes(3.4, 8))
+    ax.figure.draw_without_rendering()
+    assert ax.texts[0].get_fontsize() >= 7
+
+
+def test_no_two_edges_of_a_large_graph_run_along_each_other():
+    edges = [(node, node + step) for node in range(88) for step in (1, 2)]
+    ax = plot_network(BayesianNetwork(search=edges).fit(np.eye(90)))
+    paths = [shaft.get_path().vertices for shaft in shafts(ax)]
+    for one, other in itertools.combinations(paths, 2):
+        # How far each point of one is from the nearest of the other
+        assert cdist(one, other).min(axis=1).max() > 2
+    assert len(paths) == len(edges)
+
+
+def test_entity_classes_are_called_the_titles_and_the_bodys(paper):
+    X, Y = paper
+    assert set(X) == ENTITY_CLASSES
+    X, Y = X[["VERSION", "LIBRARY"]], Y[["VERSION", "LIBRARY"]]
+    model = Classifier().fit(X, Y)
+    for ax in (plot_network(model), plot_marginals(model)):
+        assert {"title", "body"} <= set(texts(ax))
+    assert ">title<" in model._repr_html_()
+    assert {"draft", "post"} <= set(texts(plot_network(model, kinds=("draft", "post"))))
+    assert {"feature", "label"} <= set(texts(plot_network(Classifier().fit(X, Y.add_suffix("!")))))
+
+    effects = plot_evidence_effects(model, X[X["VERSION"] == 1][:1])
+    assert effects.get_yticklabels()[0].get_text() == "VERSION (title) = 1 \u2192 VERSION (body)"
+    result = compare_networks(model, (X[:300], Y[:300]), (X[300:], Y[300:]), n_permutations=1)
+    rows = [tick.get_text() for tick in plot_comparison(result).get_yticklabels()]
+    assert "VERSION (title) \u2013 VERSION (body)" in rows
+
+
 def test_panels_share_a_layout(small):
     model, X, Y = small
     other = Classifier(search=[("x_idle", "y_apart"), ("y_apart", "x_far")]).fit(X, Y)
@@ -129,6 +175,8 @@ def test_panels_share_a_layout(small):
     places = [np.array([text.get_position() for text in ax.texts[: len(layout)]]) for ax in panels]
     assert_allclose(places[0] - places[0][0], places[1] - places[1][0], atol=1e-9)
     assert [len(shafts(ax)) for ax in panels] == [4, 2]
+    assert {"no edges", "negative"} <= set(texts(panels[0]))
+    assert "negative" not in texts(plot_network(model, label="apart"))
     with pytest.raises(ValueError, match=r"no position for \['x_idle'\]"):
         plot_network(other, layout=network_layout(model))
     with pytest.raises(ValueError, match="on top of"):
@@ -141,9 +189,7 @@ def test_width_shows_strength_colour_sign_and_the_head_direction(small):
     assert_array_equal(np.argsort(widths), edges["cramers_v"].argsort())
     colours = [to_hex(shaft.get_edgecolor()) for shaft in shafts(ax)]
     assert_array_equal(colours, np.where(edges["correlation"] < 0, RED, BLUE))
-    patches = list(ax.patches)
-    heads = [patches[patches.index(shaft) + 1] for shaft in shafts(ax)]
-    is_filled = [to_hex(head.get_facecolor()) != "#ffffff" for head in heads]
+    is_filled = [to_hex(head.get_facecolor()) != "#ffffff" for head in heads(ax)]
     assert is_filled == edges["directed"].tolist()
     assert sum(is_filled) == 2
     assert "No edges (feature): idle" in texts(ax)
@@ -266,6 +312,10 @@ def test_what_cannot_be_drawn_is_named(small):
         plot_network(RidgeClassifier())
     with pytest.raises(ValueError, match="label must be one of"):
         plot_network(small[0], label="nope")
+    with pytest.raises(ValueError, match="max_effects"):
+        plot_evidence_effects(small[0], small[1][:1], max_effects=-1)
+    with pytest.raises(ValueError, match="kinds must name"):
+        plot_evidence_effects(small[0], small[1][:1], kinds="ab")
     with pytest.raises(ValueError, match="font_size"):
         plot_network(small[0], font_size=0)
     chain = BayesianNetwork(search=list(itertools.pairwise(range(201)))).fit(np.eye(201))
@@ -292,6 +342,7 @@ def test_a_comparison_shows_each_samples_strength(small):
 def test_bars_show_the_largest_effects(small):
     model, X, _ = small
     ax = plot_evidence_effects(model, X[:1], kinds=("a", "b"), max_effects=2, ax=plt.subplots()[1])
-    assert ax.get_ylabel() == "a \u2192 b"
+    for tick in ax.get_yticklabels():
+        assert re.fullmatch(r".* \(a\) = .* \(b\)", tick.get_text())
     largest = np.sort(np.abs(evidence_effects(model, X[:1]).to_numpy()), axis=None)[:-3:-1]
     assert_allclose([abs(bar.get_width()) for bar in ax.patches], largest)

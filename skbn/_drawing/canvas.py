@@ -1,6 +1,7 @@
 """Shapes and text in data units, so that a picture looks the same in axes of any size."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,17 +13,25 @@ from matplotlib.textpath import text_to_path
 
 FONT_SIZE = 9  # in data units, which are points when the text is 9 pt
 LINE_HEIGHT = 1.2 * FONT_SIZE
-BLUE, RED, GREY, INK = "#4f6d94", "#d1495b", "#707070", "#1a1a1a"
+BLUE = "#4f6d94"
+RED = "#d1495b"
+GREY = "#707070"
+INK = "#1a1a1a"
+PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # so "$a$" is no formula
 
 _THINNEST_LINE = 0.4  # points, which a press can still print
-_SHORT_LINE, _LONGEST_LINE, _MAX_LINES = 11, 20, 5  # of a node's name
+# How a node's name is broken into lines.
+_SHORT_LINE = 11  # letters
+_LONG_LINE = 20
+_MAX_LINES = 5
+_WORD = re.compile(rf"[_ ]*[^_ ]{{1,{_LONG_LINE}}}[_ ]*|[_ ]+")  # with the separators around it
 
 
 class ScaledText(Text):
     """Plain text that grows and shrinks with the axes."""
 
     def __init__(self, x: float, y: float, text: str, **style: Any) -> None:
-        super().__init__(x, y, text, parse_math=False, usetex=False, clip_on=False, **style)
+        super().__init__(x, y, text, clip_on=False, **PLAIN_TEXT, **style)
         self.set_in_layout(False)
 
     def draw(self, renderer: Any) -> None:
@@ -55,9 +64,11 @@ class Arrow(NamedTuple):
         """Draw a line through close points, with a head whose tip is the last of them."""
         width = 0.6 + 4 * self.strength
         tip = points[-1]
+        # The shaft stops where the head starts, or it would show through a hollow one.
         distances = np.linalg.norm(points - tip, axis=1)
         head_length = min(5.5 + width, 0.7 * distances.max())
-        shaft = points[: np.flatnonzero(distances > head_length)[-1] + 1]
+        last_outside_head = np.flatnonzero(distances > head_length)[-1]
+        shaft = points[: last_outside_head + 1]
 
         forwards = (tip - shaft[-1]) / np.linalg.norm(tip - shaft[-1])
         neck = tip - head_length * forwards
@@ -82,28 +93,38 @@ def draw_text(ax: Any, x: float, y: float, text: str, **style: Any) -> None:
 
 
 def text_size(text: str) -> np.ndarray:
-    font, lines = FontProperties(size=FONT_SIZE), text.split("\n")
-    widths = [text_to_path.get_text_width_height_descent(line, font, False)[0] for line in lines]
-    return np.array([max(widths), LINE_HEIGHT * len(lines)])
+    """Return the width and height of a text in matplotlib's current font."""
+    font = FontProperties(size=FONT_SIZE)
+    lines = text.split("\n")
+    width = max(_line_width(line, font) for line in lines)
+    return np.array([width, LINE_HEIGHT * len(lines)])
 
 
 def printable(name: str) -> str:
     """Quote a name that would look like another, or that holds what an SVG file cannot."""
-    return name if name and name == name.strip() and name.isprintable() else repr(name)
+    is_clear = name != "" and name == name.strip() and name.isprintable()
+    return name if is_clear else repr(name)
 
 
 def wrap_name(name: str, is_wide: bool = False) -> str:
     """Break a name into short lines after its underscores and spaces, which it keeps."""
     name = printable(name)
-    width = _LONGEST_LINE if is_wide or len(name) >= 3 * _SHORT_LINE else _SHORT_LINE
+    is_long = len(name) >= 3 * _SHORT_LINE
+    width = _LONG_LINE if is_wide or is_long else _SHORT_LINE
     lines = [""]
-    for word in re.findall(rf"[_ ]*[^_ ]{{1,{_LONGEST_LINE}}}[_ ]*|[_ ]+", name):
+    for word in _WORD.findall(name):
         if lines[-1] and len(lines[-1] + word) > width:
             lines.append("")
         lines[-1] += word
     if len(lines) > _MAX_LINES:  # generated names differ at their ends
         lines = [*lines[:2], "\u2026", *lines[-2:]]
     return "\n".join(line.rstrip(" ") for line in lines)
+
+
+@lru_cache(maxsize=4096)
+def _line_width(line: str, font: FontProperties) -> float:
+    width, _height, _descent = text_to_path.get_text_width_height_descent(line, font, ismath=False)
+    return width
 
 
 def _points_per_unit(artist: Any, renderer: Any) -> float:

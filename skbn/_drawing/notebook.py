@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from skbn._drawing.nodes import name_nodes
-from skbn._drawing.picture import Picture
+from skbn._drawing.picture import make_picture
 
 _MAX_EDGES = 100  # a cell that ends in ``fit`` must not wait long for a picture
 
@@ -20,11 +19,13 @@ def graph_html(names: list[str], edges: pd.DataFrame, has_labels: bool) -> str:
             f"<p>A network of {len(names):,} nodes and {len(edges):,} edges. "
             "<code>skbn.plotting.plot_network</code> draws it, or a part of it.</p>"
         )
-    figure, file = Figure(), io.StringIO()
+    figure = Figure()
+    file = io.StringIO()
     with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # the browser has glyphs that matplotlib lacks
-        Picture(name_nodes(names, has_labels), edges).draw_on_new_axes(figure)
+        make_picture(names, edges, has_labels).draw_on_new_axes(figure)
         figure.savefig(file, format="svg", facecolor="white")
-    _, _, svg = file.getvalue().partition("<svg")
+    _xml_header, _, rest = file.getvalue().partition("<svg")
+    svg = f'<svg style="max-width: 100%; height: auto"{rest}'  # shrinks to fit a narrow pane
     # The classes keep MathJax 2 and 3 from reading dollar signs in names as formulas.
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x: auto"><svg{svg}</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore">{svg}</div>'

@@ -10,10 +10,13 @@ import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.utils import check_scalar
 
-from skbn._drawing.nodes import name_nodes, to_bars
-from skbn._drawing.picture import Picture, Positions, check_drawable
+from skbn._drawing.graphviz import POINTS_PER_INCH
+from skbn._drawing.kinds import Kinds
+from skbn._drawing.nodes import to_bars
+from skbn._drawing.picture import Picture, Positions, check_drawable, make_picture
 from skbn._unwrap import shown_names, unwrap
 from skbn.inspection._marginals import node_marginals
+from skbn.inspection._refit import Pair, to_pair
 
 
 def plot_network(
@@ -22,17 +25,17 @@ def plot_network(
     label: Any = None,
     stability: pd.DataFrame | None = None,
     min_stability: float = 0.5,
-    kinds: tuple[str, str] = ("feature", "label"),
+    kinds: Kinds | None = None,
     font_size: float | None = None,
     layout: Positions | None = None,
     ax: Any = None,
 ) -> Any:
     """Draw a fitted network.
 
-    A classifier's features are blue boxes and its labels orange pills. An edge's width shows how
-    strongly its two ends go together (``cramers_v``), and its colour the sign of their correlation,
-    or grey if it has none. A hollow head marks a direction that the data cannot tell. Nodes without
-    edges are listed underneath.
+    A classifier's features are blue boxes, and its labels orange, rounded ones. An edge's width
+    shows how strongly its two ends go together (``cramers_v``). It is blue if they rise together,
+    red if one falls as the other rises, and otherwise grey. A hollow arrowhead marks a direction
+    that the data cannot tell. Nodes without edges are listed underneath.
 
     Parameters
     ----------
@@ -46,8 +49,9 @@ def plot_network(
         From :func:`skbn.inspection.edge_stability`, to leave out the edges that seldom return.
     min_stability : float, default=0.5
         The lowest ``frequency`` in ``stability`` that an edge may have.
-    kinds : tuple of two str, default=("feature", "label")
-        What the key calls a classifier's two kinds of node, such as ``("title", "body")``.
+    kinds : tuple of two str, default=None
+        What the key calls a classifier's features and its labels. None means ``("title", "body")``
+        if all of them are entity classes such as ``LIBRARY``, and else ``("feature", "label")``.
     font_size : float, default=None
         The size of the text in points. None means 9 in a new figure, and as large as fits in
         ``ax``, up to 12. If ``ax`` is too small the text shrinks, with a warning.
@@ -63,11 +67,11 @@ def plot_network(
 
     Notes
     -----
-    Even a filled head is no proof of cause: it assumes that no common cause went unrecorded.
+    Even a filled arrowhead is no proof of cause: it assumes that no common cause went unrecorded.
     """
     picture = _picture_of(estimator, label, kinds)
     if stability is not None:
-        picture = picture._replace(edges=_steady(picture.edges, stability, min_stability))
+        picture = picture._replace(edges=_stable_edges(picture.edges, stability, min_stability))
     return _draw(picture, ax, font_size, layout)
 
 
@@ -77,7 +81,7 @@ def plot_marginals(
     *,
     X: Any = None,
     label: Any = None,
-    kinds: tuple[str, str] = ("feature", "label"),
+    kinds: Kinds | None = None,
     font_size: float | None = None,
     ax: Any = None,
 ) -> Any:
@@ -141,26 +145,29 @@ def network_layout(
         raise ValueError(f"size must be a positive width and height in inches, got {size!r}.")
     nodes = {name: node for picture in pictures for name, node in picture.nodes.items()}
     edges = pd.concat([picture.edges for picture in pictures])
-    return Picture(nodes, edges).place(np.array(size) * 72)
+    return Picture(nodes, edges).place(np.array(size) * POINTS_PER_INCH)
 
 
-def _picture_of(
-    estimator: Any, label: Any = None, kinds: tuple[str, str] = ("feature", "label")
-) -> Picture:
-    if isinstance(kinds, str) or len(kinds) != 2:
-        raise ValueError(f"kinds must name the features and the labels, got {kinds!r}.")
+def _picture_of(estimator: Any, label: Any = None, kinds: Kinds | None = None) -> Picture:
     network, transformers = unwrap(estimator)
-    shown = shown_names(network, transformers)
-    names, edges = list(shown.values()), network.edges_
-    for end in ("parent", "child"):
-        edges[end] = edges[end].map(shown)
-    if label is not None:
-        centre = _find_node(network, names, label)
-        children = edges.loc[edges["parent"] == centre, "child"]
-        edges = edges[edges["child"].isin([centre, *children])]
-        blanket = {centre, *edges["parent"], *edges["child"]}
-        names = [name for name in names if name in blanket]
-    return Picture(name_nodes(names, is_classifier(network)), edges, kinds)
+    name_of = shown_names(network, transformers)
+    names = list(name_of.values())
+    edges = network.edges_
+    edges = edges.assign(parent=edges["parent"].map(name_of), child=edges["child"].map(name_of))
+    picture = make_picture(names, edges, is_classifier(network), kinds)
+    if label is None:
+        return picture
+    return _markov_blanket(picture, _find_node(network, names, label))
+
+
+def _markov_blanket(picture: Picture, centre: str) -> Picture:
+    """Keep a node, its parents, its children, and their other parents."""
+    edges = picture.edges
+    children = edges.loc[edges["parent"] == centre, "child"]
+    edges = edges[edges["child"].isin([centre, *children])]
+    kept = {centre, *edges["parent"], *edges["child"]}
+    nodes = {name: node for name, node in picture.nodes.items() if name in kept}
+    return picture._replace(nodes=nodes, edges=edges)
 
 
 def _find_node(network: Any, names: list[str], label: Any) -> str:
@@ -173,13 +180,14 @@ def _find_node(network: Any, names: list[str], label: Any) -> str:
     raise ValueError(f"label must be one of {choices[:30]}{more}, got {label!r}.")
 
 
-def _steady(edges: pd.DataFrame, stability: pd.DataFrame, lowest: float) -> pd.DataFrame:
-    frequency = dict(zip(_pairs(stability), stability["frequency"], strict=True))
-    return edges[np.array([frequency.get(pair, 0) >= lowest for pair in _pairs(edges)], bool)]
+def _stable_edges(edges: pd.DataFrame, stability: pd.DataFrame, lowest: float) -> pd.DataFrame:
+    stable = set(_pairs(stability[stability["frequency"] >= lowest]))
+    is_stable = np.array([pair in stable for pair in _pairs(edges)], bool)
+    return edges[is_stable]
 
 
-def _pairs(edges: pd.DataFrame) -> list[frozenset[str]]:
-    return [frozenset(ends) for ends in zip(edges["parent"], edges["child"], strict=True)]
+def _pairs(edges: pd.DataFrame) -> list[Pair]:
+    return [to_pair(edge) for edge in zip(edges["parent"], edges["child"], strict=True)]
 
 
 def _draw(picture: Picture, ax: Any, font_size: float | None, layout: Positions | None) -> Any:
