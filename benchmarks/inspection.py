@@ -17,6 +17,7 @@ from skbn.inspection import averaged_network, compare_networks
 
 N_ROWS = 900  # in each sample
 N_PERMUTATIONS = 39  # few, to save time; more give more power
+ALPHA = 0.05
 
 Change = Callable[[np.ndarray, int, np.random.Generator], np.ndarray]
 
@@ -41,36 +42,45 @@ def shuffle_share(share: float) -> Change:
     return change
 
 
+def run_trial(data: np.ndarray, node: int, change: Change, seed: int, test_seed: int) -> list[bool]:
+    """Compare two random samples, the second with a changed node, and say what was found."""
+    rng = np.random.default_rng(seed)
+    chosen = data[rng.choice(len(data), 4 * N_ROWS, replace=False)]  # a change may drop rows
+    first = chosen[:N_ROWS]
+    second = change(chosen[N_ROWS:], node, rng)[:N_ROWS]
+    result = compare_networks(
+        BayesianNetworkMultiLabelClassifier(),
+        halves(first),
+        halves(second),
+        n_permutations=N_PERMUTATIONS,
+        random_state=test_seed,
+    )
+    name = f"y_{node - data.shape[1] // 2}"  # the labels are the second half of the columns
+    pair_has_node = (result.differences[["node_a", "node_b"]] == name).any(axis=1)
+
+    # The baseline is a permutation test of the number of edges that differ.
+    n_as_large = np.sum(result.n_different_edges_by_chance >= result.n_different_edges)
+    baseline_p_value = (1 + n_as_large) / (1 + N_PERMUTATIONS)
+    return [
+        result.p_value <= ALPHA,
+        pair_has_node.any(),
+        (~pair_has_node).any(),
+        baseline_p_value <= ALPHA,
+    ]
+
+
 def level_rows() -> Iterator[list[Any]]:
     X, Y = load_question_entities(return_X_y=True)
     data = np.hstack([X, Y])
-    column = Y.columns.get_loc("LIBRARY")
-    node, name = X.shape[1] + column, f"y_{column}"
+    node = X.shape[1] + Y.columns.get_loc("LIBRARY")
     for title, change, n_trials in [
         ("None: random halves", unchanged, 200),
         ("Its odds are halved", make_rarer, 60),
         ("Shuffled in half of the rows", shuffle_share(0.5), 60),
         ("Shuffled in all rows", shuffle_share(1), 60),
     ]:
-        outcomes = []
-        for seed in range(n_trials):
-            rng = np.random.default_rng(seed)
-            first, rest = np.split(data[rng.choice(len(data), 4 * N_ROWS, replace=False)], [N_ROWS])
-            second = change(rest, node, rng)[:N_ROWS]
-            result = compare_networks(
-                BayesianNetworkMultiLabelClassifier(),
-                halves(first),
-                halves(second),
-                n_permutations=N_PERMUTATIONS,
-                random_state=n_trials + seed,
-            )
-            has_node = (result.differences[["node_a", "node_b"]] == name).any(axis=1)
-            n_as_large = np.sum(result.n_different_edges_by_chance >= result.n_different_edges)
-            p_of_edges = (1 + n_as_large) / (1 + N_PERMUTATIONS)
-            outcomes.append(
-                [result.p_value <= 0.05, has_node.any(), not has_node.all(), p_of_edges <= 0.05]
-            )
-        yield [title, n_trials, *(f"{share:.1%}" for share in np.mean(outcomes, axis=0))]
+        found = [run_trial(data, node, change, seed, n_trials + seed) for seed in range(n_trials)]
+        yield [title, n_trials, *(f"{share:.1%}" for share in np.mean(found, axis=0))]
 
 
 def time_rows() -> Iterator[list[Any]]:
@@ -82,18 +92,20 @@ def time_rows() -> Iterator[list[Any]]:
     yield [f"{2 * N_ROWS:,}", "1,000", duration(seconds), "10 s"]
 
 
+def arrowheads(network: BayesianNetwork) -> dict[frozenset[str], str | None]:
+    """Return the child of each joined pair, or None where the data cannot tell which it is."""
+    return {
+        frozenset([edge.parent, edge.child]): edge.child if edge.directed else None
+        for edge in network.edges_.itertuples()
+    }
+
+
 def count_mistakes(truth: BayesianNetwork, learned: BayesianNetwork) -> tuple[int, int]:
     """Count the pairs that are wrongly joined or apart, and then wrong directions as well."""
-    patterns = [
-        {
-            frozenset([edge.parent, edge.child]): edge.child if edge.directed else None
-            for edge in network.edges_.itertuples()
-        }
-        for network in (truth, learned)
-    ]
-    wrong_pairs = patterns[0].keys() ^ patterns[1].keys()
-    wrong_marks = {pair for pair, _ in patterns[0].items() ^ patterns[1].items()}
-    return len(wrong_pairs), len(wrong_marks)
+    expected, found = arrowheads(truth), arrowheads(learned)
+    n_wrong_pairs = len(expected.keys() ^ found.keys())
+    n_wrong_heads = sum(expected[pair] != found[pair] for pair in expected.keys() & found.keys())
+    return n_wrong_pairs, n_wrong_pairs + n_wrong_heads
 
 
 def average_rows() -> Iterator[list[Any]]:
@@ -108,7 +120,8 @@ def average_rows() -> Iterator[list[Any]]:
                 single = BayesianNetwork().fit(rows)
                 average = averaged_network(single, rows, n_bootstraps=50, random_state=seed)
                 mistakes.append([count_mistakes(truth, each) for each in (single, average)])
-            means = np.mean(mistakes, axis=0).T.ravel()
+            wrong_pairs, with_directions = np.mean(mistakes, axis=0).T
+            means = [*wrong_pairs, *with_directions]  # each for one search, then the average
             yield [name, len(truth.edges_), f"{n_rows:,}", *(f"{mean:.1f}" for mean in means)]
 
 
