@@ -21,7 +21,7 @@ model = BayesianNetworkMultiLabelClassifier().fit(X, Y)
 
 # %%
 # The thickest edges join a class in the title to the same class in the body.
-ax = plot_network(model, kinds=("title", "body"))
+ax = plot_network(model)
 
 # %%
 # The vectorizer finds the entities in a new title.
@@ -38,4 +38,4 @@ pd.Series(model.predict_proba(row)[0], index=Y.columns).nlargest(5).round(2)
 # %%
 # Why? Each bar shows how much one fact about the title raises or lowers the probability of one
 # class in the body.
-ax = plot_evidence_effects(model, row, kinds=("title", "body"))
+ax = plot_evidence_effects(model, row)

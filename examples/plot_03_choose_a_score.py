@@ -48,4 +48,4 @@ layout = network_layout(models.values(), size=(6.5, 7))
 figure, axes = plt.subplots(2, 2, figsize=(13, 14), layout="constrained")
 for (name, model), ax in zip(models.items(), axes.flat, strict=True):
     ax.set_title(f"{name}: {len(model.edges_)} edges", fontsize=16)
-    plot_network(model, kinds=("title", "body"), layout=layout, ax=ax)
+    plot_network(model, layout=layout, ax=ax)

@@ -25,4 +25,4 @@ averaged = averaged_network(model, X, Y, min_frequency=0.7, random_state=0)
 print(f"Edges in one fit: {len(model.edges_)}")
 print(f"Edges in the averaged network: {len(averaged.edges_)}")
 
-ax = plot_network(averaged, kinds=("title", "body"))
+ax = plot_network(averaged)

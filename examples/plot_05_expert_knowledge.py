@@ -37,4 +37,4 @@ model.network_.query("x_VERSION", {"y_VERSION": 1}).round(2)
 # %%
 # The picture shows the body's ``VERSION`` and the nodes around it, with their probabilities once we
 # know that the title names a version.
-ax = plot_marginals(model, {"x_VERSION": 1}, label="VERSION", kinds=("title", "body"))
+ax = plot_marginals(model, {"x_VERSION": 1}, label="VERSION")

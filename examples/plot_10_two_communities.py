@@ -32,7 +32,7 @@ figure, axes = plt.subplots(1, 2, figsize=(13, 7.5), layout="constrained")
 for (name, model), ax in zip(models.items(), axes, strict=True):
     n_questions = len(samples[name][0])
     ax.set_title(f"{name}: {n_questions:,} questions", fontsize=16)
-    plot_network(model, kinds=("title", "body"), layout=layout, ax=ax)
+    plot_network(model, layout=layout, ax=ax)
 
 # %%
 # ``compare_networks`` mixes the questions and splits them at random 1,000 times, to see how much
@@ -47,6 +47,6 @@ print(f"p-value of the test: {result.p_value:.3f}")
 # %%
 # The test also names the pairs of classes that go together differently in the two communities.
 # Pairs whose difference could be chance are drawn faintly.
-ax = plot_comparison(result, names=("Python", "JavaScript"), kinds=("title", "body"))
+ax = plot_comparison(result, names=("Python", "JavaScript"))
 
 # sphinx_gallery_thumbnail_number = 2
