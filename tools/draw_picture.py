@@ -11,6 +11,6 @@ from skbn.plotting import plot_network
 if __name__ == "__main__":
     X, Y = load_question_entities("paper", return_X_y=True)
     figure, ax = plt.subplots(figsize=(9.5, 6), layout="constrained")
-    plot_network(BayesianNetworkMultiLabelClassifier().fit(X, Y), kinds=("title", "body"), ax=ax)
+    plot_network(BayesianNetworkMultiLabelClassifier().fit(X, Y), ax=ax)
     path = Path(__file__).parents[1] / "docs" / "_static" / "network.png"
     figure.savefig(path, dpi=140, bbox_inches="tight")
