@@ -55,7 +55,7 @@ def test_format_1_keeps_the_first_compact_tagger_and_its_words():
 
 
 def test_a_saved_tag_cache_still_serves_a_saved_vectorizer(tmp_path, tagged):
-    shutil.copy(saved_models.FOLDER / "tags-v1.sqlite3", tmp_path)
+    shutil.copy(saved_models.CACHE, tmp_path)
     old = as_saved_in_format_1(model="compact", memory=tmp_path)
     spans = old.extract([saved_models.CACHED_TEXT])
     assert spans[["text", "class"]].to_numpy().tolist() == [["Java", "LANGUAGE"]]

@@ -18,19 +18,29 @@ from tests import saved_models
 from tests.conftest import run_python
 from tests.oracles import random_data
 
-CLASSIFIERS = [name for name in saved_models.MODELS if name != "pipeline"]
+CLASSIFIERS = ["network", "conditional", "tuned", "catboost", "copy"]
+RELEASED = sorted(saved_models.FOLDER.glob("v*/*.pickle"))
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
 def released(name):
-    return pickle.loads((saved_models.FOLDER / f"{name}.pickle").read_bytes())
+    return pickle.loads((saved_models.FOLDER / "v1" / f"{name}.pickle").read_bytes())
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("name", saved_models.MODELS)
-def test_saved_models_still_load_and_predict_the_same(name):
-    model, X, expected = pickle.loads((saved_models.FOLDER / f"{name}.pickle").read_bytes())
-    assert_allclose(model.predict_proba(X), expected, atol=1e-9)
-    assert model.predict(X).shape == expected.shape
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_saved_models_still_load_and_answer_the_same(path):
+    model, rows, expected = pickle.loads(path.read_bytes())
+    # These two work in float32, whose rounding differs between processors.
+    in_float32 = path.stem in ("titles", "conditional") and path.parent.name != "v1"
+    assert_allclose(saved_models.answers(model, rows), expected, atol=1e-4 if in_float32 else 1e-9)
+    if path.stem in CLASSIFIERS:
+        assert model.predict(rows).shape == expected.shape
+
+
+def test_every_kind_of_model_is_saved_in_the_current_format():
+    folder = saved_models.FOLDER / f"v{_saved.FORMAT_VERSION}"
+    assert {path.stem for path in folder.iterdir()} == set(saved_models.MODELS)
 
 
 @pytest.mark.parametrize("name", saved_models.MODELS)
