@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -289,3 +290,14 @@ def test_parameters_set_after_fit_are_checked_and_take_effect():
     for wrong in ({"n_draws": 2.5}, {"n_draws": 0}, {"n_draws": 9, "inference": "best"}):
         with pytest.raises(ValueError, match=list(wrong)[-1]):
             model.set_params(**wrong).predict_proba(X)
+
+
+def test_fit_on_many_rows_needs_far_less_memory_than_the_labels_take():
+    data = np.random.default_rng(0).integers(2, size=(3_000_000, 21), dtype=np.uint8)
+    X, Y = data[:, :1], data[:, 1:]
+    Classifier().fit(X[:100], Y[:100])  # compiles
+    tracemalloc.start()
+    Classifier().fit(X, Y)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < Y.nbytes / 2

@@ -49,7 +49,7 @@ def to_targets(y: Any, n_samples: int, allow_nan: bool = False) -> Targets:
         classes = np.full((matrix.shape[1], 2), [0, 1], matrix.dtype)
         names = column_names(y, "y") or default_names(matrix.shape[1])
     check_same_rows(n_samples, matrix, "y")
-    if np.count_nonzero(np.isnan(stored_values(matrix))) == n_samples * len(names):
+    if _is_all_missing(matrix):
         raise ValueError("y holds only missing values, so there is nothing to learn from.")
     return Targets(matrix, classes, names)
 
@@ -157,3 +157,13 @@ def _observed_values(y: Any) -> np.ndarray:
     if gaps.any() and not isinstance(values[0], str):
         return np.array(values.tolist())  # only the gaps had made objects of the numbers
     return values
+
+
+def _is_all_missing(matrix: Matrix) -> bool:
+    n_rows, n_labels = matrix.shape
+    values = stored_values(matrix)
+    has_unstored_zeros = values.size < n_rows * n_labels
+    if has_unstored_zeros or values.dtype.kind != "f":
+        return False
+    # fmax skips NaN if it can. Unlike isnan of every cell, it needs no memory.
+    return bool(np.isnan(np.fmax.reduce(values, axis=None)))
