@@ -46,13 +46,20 @@ def place_by_springs(sizes: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return _read_centres(graph)
 
 
+def push_apart(centres: np.ndarray, sizes: np.ndarray, edges: np.ndarray, gap: int) -> np.ndarray:
+    """Move the boxes as little as possible, so that at least ``gap`` lies between any two."""
+    graph = _make_graph(sizes, edges, splines="none", overlap="vpsc", sep=f"+{gap / 2}")
+    _write_centres(graph, centres)
+    graph.layout("nop")
+    return _read_centres(graph)
+
+
 def route_edges(centres: np.ndarray, sizes: np.ndarray, edges: np.ndarray) -> list[np.ndarray]:
     """Return close points along each edge, from one box's border to the other's."""
     avoids_boxes = is_small(sizes, edges)
     splines = "true" if avoids_boxes else "line"  # "curved" can take minutes
     graph = _make_graph(sizes, edges, splines=splines, esep="+3")  # points between edge and box
-    for node, (x, y) in enumerate(centres):
-        graph.get_node(node).attr["pos"] = f"{x},{-y}"
+    _write_centres(graph, centres)
     graph.layout("nop")  # keeps the positions, but for a shift
     shift = centres[0] - _read_centres(graph)[0]
     paths = []
@@ -81,6 +88,11 @@ def _count_repeats(edges: np.ndarray) -> Counter[tuple[int, int]]:
         ends = (child, parent) if (child, parent) in counts else (parent, child)
         counts[ends] += 1
     return counts
+
+
+def _write_centres(graph: Any, centres: np.ndarray) -> None:
+    for node, (x, y) in enumerate(centres):
+        graph.get_node(node).attr["pos"] = f"{x},{-y}"
 
 
 def _read_centres(graph: Any) -> np.ndarray:

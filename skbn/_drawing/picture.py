@@ -11,7 +11,7 @@ from skbn._drawing.canvas import BLUE, FONT_SIZE, GREY, RED, Arrow
 from skbn._drawing.graphviz import POINTS_PER_INCH, route_edges
 from skbn._drawing.key import draw_key, draw_listing
 from skbn._drawing.kinds import FEATURE, LABEL, PLAIN, Kinds, name_kinds
-from skbn._drawing.layout import layered_layout, packed_layout
+from skbn._drawing.layout import layered_layout, packed_layout, spring_layout
 from skbn._drawing.nodes import Node, make_node
 
 MAX_DRAWN_NODES = 200
@@ -20,7 +20,7 @@ Positions = Mapping[str, tuple[float, float]]
 
 _PAGE = np.array([6.5, 8.0]) * POINTS_PER_INCH  # the text area of a page
 # Unless the user sets the size of the text:
-_LAYERED_FONT = 7  # what it may shrink to, for the sake of parents above their children
+_SMALLEST_FONT = 7  # what it may shrink to, for the sake of a clearer layout
 _PACKED_FONT = 8  # what a packed layout aims at
 _LARGEST_FONT = 12  # what it may grow to, in axes with room to spare
 _MARGIN = 5
@@ -80,7 +80,10 @@ class Picture(NamedTuple):
             return {}
         sizes = self._sizes(names)
         ends = self._ends(names)
-        centres = layered_layout(sizes, ends, _room_for_graph(room, font_size or _LAYERED_FONT))
+        most_room = _room_for_graph(room, font_size or _SMALLEST_FONT)
+        centres = layered_layout(sizes, ends, most_room)
+        if centres is None:
+            centres = spring_layout(sizes, ends, most_room)
         if centres is None:
             centres = packed_layout(sizes, ends, _room_for_graph(room, font_size or _PACKED_FONT))
         return {name: (x, y) for name, (x, y) in zip(names, centres.tolist(), strict=True)}

@@ -9,14 +9,9 @@ from matplotlib.patches import FancyBboxPatch
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from skbn import (
-    BayesianNetwork,
-)
+from skbn import BayesianNetwork
 from skbn import BayesianNetworkMultiLabelClassifier as Classifier
-from skbn.plotting import (
-    network_layout,
-    plot_network,
-)
+from skbn.plotting import network_layout, plot_network
 from tests.plotting.artists import heads, shafts, texts
 
 
@@ -74,6 +69,17 @@ def test_the_papers_network_fits_a_journals_column_at_seven_points(paper):
     ax = plot_network(Classifier().fit(*paper), ax=new_axes(3.4, 8))
     ax.figure.draw_without_rendering()
     assert ax.texts[0].get_fontsize() >= 7
+
+
+def test_with_room_to_spare_no_edge_crosses_the_picture(paper):
+    model = Classifier().fit(*paper)
+    layout = network_layout(model, size=(9.5, 6))
+    parents, children = (
+        [layout[name] for name in model.edges_[end]] for end in ("parent", "child")
+    )
+    lengths = np.linalg.norm(np.subtract(parents, children), axis=1)
+    width = np.ptp([x for x, _ in layout.values()])
+    assert lengths.max() < width / 3
 
 
 def test_no_two_edges_of_a_large_graph_run_along_each_other():
