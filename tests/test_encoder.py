@@ -138,7 +138,7 @@ CONTAINERS = {
     "category": lambda table: table.astype({"colour": "category"}),
     "array": pd.DataFrame.to_numpy,
     "lists": lambda table: table.to_numpy().tolist(),
-    "masked": lambda table: np.ma.MaskedArray(table.fillna(1).to_numpy(), table.isna()),
+    "masked": lambda table: np.ma.MaskedArray(np.where(table.isna(), 1, table), table.isna()),
 }
 
 
