@@ -158,6 +158,14 @@ def test_escaped_tags_are_unescaped(write):
     assert read_questions(posts)["tags"][0] == tags
 
 
+@pytest.mark.parametrize("dtype", [object, str])
+@pytest.mark.parametrize("write", [str, repr])
+def test_tags_may_be_written_as_numpy_prints_them(write, dtype):
+    tags = ["c#", "array"]
+    posts = pd.DataFrame({"title": ["a"], "body": ["b"], "tags": [write(np.array(tags, dtype))]})
+    assert read_questions(posts)["tags"][0] == tags
+
+
 def test_half_an_emoji_in_a_kept_column_costs_nothing_else(read):
     frame = read('{"title": "a", "body": "b", "by": "Jo \\ud83d"}', keep_columns=["by"])
     assert frame["by"].tolist() == ["Jo ?"]

@@ -28,6 +28,7 @@ _TAG = re.compile(r"""[^\s<>|,;\[\]'"]+""")
 _LABEL = re.compile(r"[^|,;]+")
 # As R writes c("a", "b"), Python ['a', 'b'] or ('a', 'b'), and PostgreSQL {a,b}
 _WRITTEN_LIST = re.compile(r"(?:c\(|[\[{(])(?P<items>.*)[\]})]", re.DOTALL)
+_WRITTEN_ARRAY = re.compile(r"array\((?P<list>\[.*\])(?:,\s*dtype=\S+)?\)", re.DOTALL)  # NumPy's
 _QUOTED = r"""(?:"([^"]*)"|'([^']*)')"""
 _LIST_ITEM = re.compile(rf"{_QUOTED}|({_TAG.pattern})")
 _NAME_OF_LABEL = re.compile(rf"""["']name["']: *{_QUOTED}""")  # in one of GitHub's label objects
@@ -107,6 +108,8 @@ def _split_tags(text: str, are_labels: bool) -> list[str]:
         return []
     if text.startswith("&lt;"):  # cut out of a dump's XML as it stood
         text = html.unescape(text)
+    if array := _WRITTEN_ARRAY.fullmatch(text):
+        text = array["list"]
     written = _WRITTEN_LIST.fullmatch(text)
     if written is None:
         return _LABEL.findall(text) if are_labels else _TAG.findall(text)
