@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats.contingency import association
 
+from skbn._network.learning.association import associate_table
 from skbn.inspection._odds_ratios import compare_odds_ratios, count_pair, to_z_scores
 from skbn.inspection._refit import Pair, Refitter, to_pair
 from skbn.inspection._states import node_states
@@ -71,28 +71,10 @@ class SplitComparer:
         a, b = self._places[pair[0]], self._places[pair[1]]
         tables = count_pair(self._states, self._n_states, a, b, sample_of_row)
         has_correlation = self._is_ordered[a] and self._is_ordered[b]
-        correlations = [_correlation(table) if has_correlation else np.nan for table in tables]
-        return correlations + [_cramers_v(table) for table in tables]
+        by_sample = [associate_table(table) for table in tables]
+        correlations = [float(own.correlation) if has_correlation else np.nan for own in by_sample]
+        return correlations + [float(own.cramers_v) for own in by_sample]
 
     def _learn_pairs(self, is_chosen: np.ndarray, seed: int) -> set[Pair]:
         edges = self._refitter.learn_edges(np.flatnonzero(is_chosen), seed)
         return {to_pair(edge) for edge in edges}
-
-
-def _correlation(counts: np.ndarray) -> float:
-    """Return the correlation of the states' numbers, or 0 if a node never varies."""
-    if min(_without_empty_states(counts).shape) < 2:
-        return 0.0
-    states_of_cells = np.indices(counts.shape).reshape(2, -1)
-    covariance = np.cov(states_of_cells, aweights=counts.ravel(), ddof=0)
-    return covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1])
-
-
-def _cramers_v(counts: np.ndarray) -> float:
-    """Return a strength from 0 to 1, which is 0 if a node never varies."""
-    counts = _without_empty_states(counts)
-    return association(counts.astype(int)) if min(counts.shape) >= 2 else 0.0
-
-
-def _without_empty_states(counts: np.ndarray) -> np.ndarray:
-    return counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]

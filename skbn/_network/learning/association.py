@@ -39,6 +39,13 @@ def associate(counted: Network, conditional: bool = False) -> Association:
     return Association(*measures.T)
 
 
+def associate_table(counts: np.ndarray) -> Association:
+    """Measure one contingency table. Each field is then a single number."""
+    measures = np.zeros(len(Association._fields))
+    _add_measures(counts, measures)
+    return Association(*measures)
+
+
 @kernel
 def _measure_edges(
     n_states: np.ndarray,
