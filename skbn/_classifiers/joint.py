@@ -17,6 +17,8 @@ from skbn._network.learning.tables import state_frequencies
 from skbn._network.options import LearningOptions
 from skbn._validation import default_names, match_columns
 
+_NETWORK_PARAMETERS = tuple(BayesianNetwork().get_params())
+
 
 class JointClassifier(TargetQueries, LearningOptions):
     """A classifier whose ``network_`` has a node for each feature, and then for each target."""
@@ -102,6 +104,6 @@ def name_nodes(features: list[str], targets: list[str]) -> list[str]:
 
 def make_network(parameters: Mapping[str, Any]) -> BayesianNetwork:
     """Return an unfitted network with a classifier's parameters."""
-    shared = {name: parameters[name] for name in BayesianNetwork().get_params()}
+    shared = {name: parameters[name] for name in _NETWORK_PARAMETERS}
     shared["categorical_features"] = None  # it speaks of X's columns, not of nodes
     return BayesianNetwork(**shared)
