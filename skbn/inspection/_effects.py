@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import is_classifier
 
 from skbn._classifiers.conditional import ConditionalBayesianNetworkClassifier
@@ -113,7 +112,7 @@ def _hide_each_feature(
 
 def _with_room_for_nan(row: Any) -> np.ndarray:
     """Return the cells in an array that can also hold missing values."""
-    cells = row.toarray() if sparse.issparse(row) else to_array(row)
+    cells = to_array(row)
     return cells.astype(float if cells.dtype.kind in "biuf" else object)
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import is_classifier
 
 from skbn._sklearn import count_rows
@@ -60,8 +59,6 @@ def as_frame(table: Any) -> pd.DataFrame:
     """Return a new pandas frame whose rows are numbered from 0."""
     if hasattr(table, "to_pandas"):
         table = table.to_pandas()
-    elif sparse.issparse(table):
-        table = table.toarray()
     elif not isinstance(table, pd.DataFrame | pd.Series):
         table = to_array(table)
     return pd.DataFrame(table).reset_index(drop=True)
